@@ -1,0 +1,12 @@
+# Joins headers into one string literal, which the current folder's sources get by including `output`.
+# Their includes of each other are dropped, so they must be listed in order.
+function(numfuse_embed output)
+    set(joined "")
+    foreach(header IN LISTS ARGN)
+        file(READ ${CMAKE_CURRENT_SOURCE_DIR}/${header} content)
+        string(REGEX REPLACE "#pragma once\n|#include \"[^\n]*\n" "" content "${content}")
+        string(APPEND joined "${content}")
+    endforeach()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+    file(CONFIGURE OUTPUT ${output} CONTENT "R\"embedded(@joined@)embedded\"\n" @ONLY)
+endfunction()

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "core/dtype.h"
+#include "ops/op.h"
+
+/// The precompiled vector loops that the interpreter is made of. They work on registers: tiles of elements that lie
+/// side by side as in memory, except that float16 is held as float32.
+namespace numfuse::cpu {
+
+/// Loops go a chunk of elements at a time, so a register has room for its count rounded up to this.
+inline constexpr int kChunk = 32;
+
+constexpr int register_size(DType dtype) { return dtype == DType::Float16 ? 4 : itemsize(dtype); }
+
+/// Computes `count` elements, and perhaps the rest of the last chunk, whatever that holds. If bit `i` of `uniform` is
+/// set, operand `i` is one chunk of equal elements that stands for all. `out` may be an operand of its element size.
+using MapLoop = void (*)(int count, std::byte* out, const std::byte* a, const std::byte* b, const std::byte* c,
+                         unsigned uniform);
+
+/// Folds each of `rows` consecutive runs of `count` elements into one element of `out`, reading nothing past them.
+/// The order depends on `count` alone. Up to `kSequentialFold` elements it is `((identity op x0) op x1) ...`.
+using FoldLoop = void (*)(int rows, int count, std::byte* out, const std::byte* values);
+
+/// Rows and columns of elements in memory. Strides count bytes, and neither they nor the address need be aligned.
+struct Patch {
+    std::int64_t rows;
+    std::int64_t columns;
+    std::int64_t row_stride;
+    std::int64_t column_stride;
+};
+
+/// Copy a patch of memory into a register row by row, and back. They touch exactly the patch's elements.
+using GatherLoop = void (*)(std::byte* to, const std::byte* from, const Patch& patch);
+using ScatterLoop = void (*)(std::byte* to, const Patch& patch, const std::byte* from);
+
+/// The loops for one instruction set. A process uses one set throughout, as their last bits may differ.
+struct Loops {
+    std::string_view isa;                              ///< "baseline", "avx2" or "avx512".
+    std::span<const std::string_view> compiler_flags;  ///< Those with which ops/scalar gives these loops' bits.
+
+    /// `input` is the dtype that the op works in (that of the branches, for `where`). Only casts look at `result`.
+    MapLoop (*map)(Op op, DType input, DType result);
+    /// Whether that loop is the op's scalar function, vectorised. If not, compiled kernels must call the loop.
+    bool (*inlines)(Op op, DType input, DType result);
+    /// For the ops that have an `identity`.
+    FoldLoop (*fold)(Op op, DType dtype);
+    GatherLoop (*gather)(DType dtype);
+    ScatterLoop (*scatter)(DType dtype);
+    /// Copies bytes past the cache. They are visible to other threads after `fence`.
+    void (*stream)(std::byte* to, const std::byte* from, std::int64_t bytes);
+    void (*fence)();
+};
+
+/// The widest set that the processor has and the settings allow.
+const Loops& loops();
+
+}  // namespace numfuse::cpu
