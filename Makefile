@@ -1,0 +1,76 @@
+# Every target sets up what it needs, given Python 3.11 or later and a C++20 compiler.
+
+PYTHON ?= python3
+TARGET ?= _core
+DEVICE ?= cpu
+JOBS ?= $(shell nproc)
+
+export PATH := $(PATH):$(CURDIR)/.venv/bin
+
+CXX_FILES = $(shell find src python/bindings tests $(wildcard include) -name '*.h' -o -name '*.cpp' -o -name '*.cuh')
+ENGINES_cpu = numpy torch torch.compile jax.jit numfuse
+ENGINES_cuda = cupy torch torch.compile jax.jit numfuse
+WORKLOADS ?= chain,gelu_half,black_scholes,haversine,transposed_add,rotate_halves,squared_distance,softmax,layer_norm,$\
+	reduce_then_broadcast,two_stage_reduction,normalise_points,nearest_centre,n_body,jacobi,adam,small_steps
+
+.PHONY: build test lint format demo bench clean configure-tests
+.PRECIOUS: .venv/installed-% .venv-bench/installed-%
+
+build: build/build.ninja
+	@.venv/bin/cmake --build build --parallel $(JOBS) --target $(TARGET)
+
+test: .venv/installed-test configure-tests
+	.venv/bin/cmake --build build --parallel $(JOBS)
+	.venv/bin/ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
+	.venv/bin/python -m pytest -q --numprocesses $(JOBS) --dist worksteal
+
+# clang-tidy reads the headers that the build generates.
+lint: .venv/installed-lint configure-tests build
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	@.venv/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	@printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P $(JOBS) -n 1 .venv/bin/clang-tidy -p build --quiet
+
+format: .venv/installed-lint
+	.venv/bin/ruff check --fix-only --quiet
+	.venv/bin/ruff format
+	@.venv/bin/clang-format -i $(CXX_FILES)
+
+demo: .venv/installed-demo $(if $(shell command -v nvidia-smi),.venv/installed-cuda) build
+	@.venv/bin/python examples/denoise.py $(if $(IMAGE),"$(IMAGE)") --output build/denoised.png
+
+bench: .venv-bench/installed-bench-$(DEVICE) build
+	.venv-bench/bin/python benchmarks/race.py --device $(DEVICE) --only $(WORKLOADS) $(ENGINES_$(DEVICE))
+
+clean:
+	rm -rf build python/numfuse/_core*.so
+
+build/build.ninja: | .venv/installed-build
+	.venv/bin/cmake -S . -B build -G Ninja -DNUMFUSE_INPLACE=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python \
+		$(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+
+configure-tests: build/build.ninja
+	@echo '#include <gtest/gtest.h>' | $(CXX) -std=c++20 -E -x c++ - >/dev/null 2>&1 || { \
+		echo "The C++ tests need GoogleTest. On Debian or Ubuntu: sudo apt-get install libgtest-dev" >&2; \
+		[ "$$(id -u)" = 0 ] && apt-get update && apt-get install -y libgtest-dev; }
+	@grep -q 'NUMFUSE_TESTS:BOOL=ON' build/CMakeCache.txt || .venv/bin/cmake -B build -DNUMFUSE_TESTS=ON
+
+# The peers' environment must have the Python that the module was built for.
+.venv-bench/created: private override PYTHON = .venv/bin/python
+.venv-bench/created: | .venv/created
+
+# An environment that imports numfuse from the source tree. Dependency groups need pip 25.1.
+.venv/created .venv-bench/created:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet 'pip>=25.1'
+	echo "$(CURDIR)/python" > "$$($(@D)/bin/python -c 'import site; print(site.getsitepackages()[0])')/numfuse.pth"
+	@touch $@
+
+.venv/installed-%: pyproject.toml | .venv/created
+	.venv/bin/python -m pip install --quiet --group $*
+	@touch $@
+
+.venv-bench/installed-%: pyproject.toml | .venv-bench/created
+	.venv-bench/bin/python -m pip install --quiet --group $*
+	@touch $@
