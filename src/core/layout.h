@@ -27,6 +27,7 @@ struct Layout : Counted<Layout> {
     Dims shape;
     Dims strides;
     std::int64_t size = 1;  ///< The number of elements.
+    mutable int mark = 0;   ///< Scratch for whoever is numbering layouts.
 
     [[nodiscard]] int rank() const { return shape.size(); }
     bool operator==(const Layout& other) const {

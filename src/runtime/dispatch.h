@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "core/value.h"
-#include "graph/view.h"
+#include "graph/recording.h"
 #include "ops/op.h"
 
 /// The primitives that every array function is composed of, and the one point that they all pass.
@@ -13,16 +13,6 @@
 /// Callers have done NumPy's part: dtypes are exactly those that the op takes, shapes broadcast, axes exist and all
 /// arrays are on one device. A `layout` is that of a new array (`dense_layout`, in any axis order).
 namespace numfuse {
-
-/// An operand of a map: an array, or a number that is passed to the kernel as an argument.
-struct Operand {
-    const View* array = nullptr;
-    Value number;  ///< Used if there is no array.
-    DType dtype = DType::Bool;
-
-    static Operand of(const View& view) { return {&view, {}, view.dtype}; }
-    static Operand of(const Value& value, DType dtype) { return {nullptr, value, dtype}; }
-};
 
 namespace primitive {
 

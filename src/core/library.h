@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace numfuse {
+
+/// A shared library loaded at run time. It is false if it could not be loaded.
+class Library {
+  public:
+    Library() = default;
+    explicit Library(const std::string& path);
+
+    explicit operator bool() const { return handle_ != nullptr; }
+
+    /// Points `function` at the symbol. Throws a `Device` error if the library lacks it.
+    template <class Function>
+    void bind(Function*& function, const char* name) const {
+        function = reinterpret_cast<Function*>(symbol(name));
+    }
+
+  private:
+    [[nodiscard]] void* symbol(const char* name) const;
+
+    std::string path_;
+    std::shared_ptr<void> handle_;
+};
+
+}  // namespace numfuse

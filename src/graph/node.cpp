@@ -1,0 +1,86 @@
+#include "graph/node.h"
+
+#include <utility>
+
+namespace numfuse {
+namespace {
+
+/// Drops a node's inputs. Those that die with it wait in a list, so that a long chain does not recurse.
+void drop(SmallVector<Input, 2>& inputs) {
+    static SmallVector<Ref<Node>, 8>* dying = nullptr;
+    SmallVector<Ref<Node>, 8> outermost;
+    if (dying == nullptr) dying = &outermost;
+    for (Input& input : inputs) {
+        Ref<Node> node = std::move(input.node);
+        if (node && node->references() == 1 && node->is_pending()) dying->push_back(std::move(node));
+    }
+    inputs.clear();
+    if (dying != &outermost) return;
+    while (!outermost.empty()) {
+        const Ref<Node> last = std::move(outermost.back());
+        outermost.pop_back();
+    }
+    dying = nullptr;
+}
+
+}  // namespace
+
+Node::Node(NodeKind pending, Device on, DType type, LayoutRef dense, std::int64_t size_in_bytes)
+    : kind(pending),
+      dtype(type),
+      device(on),
+      serial(record.next_serial++),
+      bytes(size_in_bytes),
+      layout(std::move(dense)),
+      older_(std::exchange(record.newest, this)) {
+    if (older_ != nullptr) older_->newer_ = this;
+    ++record.size;
+}
+
+Node::Node(Device on, Buffer computed)
+    : kind(NodeKind::Data),
+      device(on),
+      serial(record.next_serial++),
+      bytes(computed.bytes()),
+      buffer(std::move(computed)) {
+    count_bytes(+1);
+}
+
+Node::~Node() {
+    count_bytes(-1);
+    if (is_pending()) leave_record();
+}
+
+bool Node::is_generated() const {
+    return is_pending() && std::ranges::none_of(inputs, [](const Input& input) { return bool(input.node); });
+}
+
+void Node::add_names(int count) {
+    count_bytes(-1);
+    names_ += count;
+    count_bytes(+1);
+}
+
+void Node::become_data(Buffer computed) {
+    count_bytes(-1);
+    kind = NodeKind::Data;
+    buffer = std::move(computed);
+    count_bytes(+1);
+    leave_record();
+}
+
+void Node::count_bytes(int sign) const {
+    // Pending nodes may be far larger than any memory, and their total must not overflow.
+    constexpr std::int64_t kMostCounted = std::int64_t{1} << 40;
+    if (is_pending() && names_ > 0) record.awaited_bytes += sign * std::min(bytes, kMostCounted);
+    if (!is_pending() && names_ == 0) record.kept_bytes += sign * bytes;
+}
+
+void Node::leave_record() {
+    (newer_ != nullptr ? newer_->older_ : record.newest) = older_;
+    if (older_ != nullptr) older_->newer_ = newer_;
+    --record.size;
+    drop(inputs);
+}
+
+}  // namespace numfuse

@@ -1,0 +1,195 @@
+#include "graph/recording.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace numfuse {
+namespace {
+
+/// With fewer kept elements side by side than this, a long reduction is faster along its folded axes.
+constexpr std::int64_t least_run_across(Device device) { return device.is_cpu() ? 16 : 5; }
+constexpr std::int64_t kLongFold = 64;
+
+Ref<Node> make_node(NodeKind kind, Device device, DType dtype, const LayoutRef& layout) {
+    return Ref<Node>::make(kind, device, dtype, layout, layout->size * itemsize(dtype));
+}
+
+/// The layout as it is read in a result of `rank` axes that are permuted by `order`.
+LayoutRef aligned(const Layout& layout, const Axes& order) {
+    Layout padded = layout;
+    while (padded.rank() < order.size()) {
+        padded.shape.insert(0, 1);
+        padded.strides.insert(0, 0);
+    }
+    return permuted(padded, order);
+}
+
+/// `.real` and `.imag` of a pending array become ops, so that they fuse. Null for any other view.
+Ref<Node> record_complex_part(const Ref<Node>& whole, const Layout& layout, DType dtype) {
+    const int size = itemsize(whole->dtype);
+    const auto is_whole = [size](std::int64_t stride) { return stride % size == 0; };
+    if (whole->kind != NodeKind::Map || dtype != real_dtype(whole->dtype) || layout.offset % itemsize(dtype) != 0 ||
+        !std::ranges::all_of(layout.strides, is_whole)) {
+        return {};
+    }
+    Ref<Node> part = make_node(NodeKind::Map, whole->device, dtype, dense_layout(layout.shape, itemsize(dtype)));
+    part->op = is_whole(layout.offset) ? Op::real : Op::imag;
+    part->inputs.push_back({whole, make_layout(layout.offset / size * size, layout.shape, layout.strides), {}, whole->dtype});
+    return part;
+}
+
+Input input_of(const View& view, LayoutRef layout) {
+    const Ref<Node>& version = view.storage->version();
+    if (version->dtype != view.dtype && version->is_pending()) {
+        if (const Ref<Node> part = record_complex_part(version, *layout, view.dtype)) {
+            return {part, part->layout, {}, view.dtype};
+        }
+    }
+    return {version, std::move(layout), {}, view.dtype};
+}
+
+/// As `memory_order`, but like NumPy's iterator it takes no hint from an axis that is broadcast or has one element.
+Axes iteration_order(const Layout& layout) {
+    const Dims strides = broadcast_strides(layout, layout.rank());
+    Axes order;
+    for (int axis = layout.rank() - 1; axis >= 0; --axis) {
+        int position = 0;
+        for (int i = 0; i < order.size() && strides[axis] != 0; ++i) {
+            if (strides[order[i]] == 0) continue;
+            if (std::abs(strides[order[i]]) <= std::abs(strides[axis])) break;
+            position = i + 1;
+        }
+        order.insert(position, axis);
+    }
+    return order;
+}
+
+/// Decides from the input's layout alone, never from what will be fused, which way a reduction runs.
+void choose_direction(Node& node, const Layout& layout, const Axes& order, AxisMask axes) {
+    std::int64_t kept_run = 1;
+    int changes = 0;
+    int previous = -1;
+    for (const int axis : order) {
+        if (layout.shape[axis] == 1) continue;
+        kept_run = has_axis(axes, axis) ? 1 : kept_run * layout.shape[axis];
+        changes += static_cast<int>(previous >= 0 && has_axis(axes, axis) != has_axis(axes, previous));
+        previous = axis;
+    }
+    const std::int64_t folded = layout.size / node.layout->size;
+    node.across = kept_run >= (folded < kLongFold ? 2 : least_run_across(node.device));
+    node.plain = changes <= 1 && node.across == (kept_run > 1);
+}
+
+/// Reverses the axes along which the target runs backwards, in both layouts.
+void make_ascending(Layout& target, Layout& value) {
+    for (int axis = 0; axis < target.rank(); ++axis) {
+        if (target.strides[axis] >= 0) continue;
+        for (Layout* layout : {&target, &value}) {
+            layout->offset += (layout->shape[axis] - 1) * layout->strides[axis];
+            layout->strides[axis] = -layout->strides[axis];
+        }
+    }
+}
+
+Ref<Node> record_copy(Input input, const Dims& shape) {
+    Ref<Node> copy = make_node(NodeKind::Map, input.node->device, input.dtype, dense_layout(shape, itemsize(input.dtype)));
+    copy->inputs.push_back(std::move(input));
+    return copy;
+}
+
+}  // namespace
+
+Ref<Node> record_iota(Device device, const LayoutRef& layout) {
+    return make_node(NodeKind::Iota, device, DType::Int64, layout);
+}
+
+Ref<Node> record_map(Op op, Device device, DType dtype, const LayoutRef& layout, std::span<const Operand> operands) {
+    const bool in_order = is_c_contiguous(*layout, itemsize(dtype));
+    const Axes order = in_order ? Axes() : memory_order(*layout);
+    SmallVector<Input, 2> inputs;
+    for (const auto& [array, number, operand_dtype] : operands) {
+        if (array == nullptr) {
+            inputs.push_back({{}, {}, number, operand_dtype});
+        } else {
+            inputs.push_back(input_of(*array, in_order ? array->layout : aligned(*array->layout, order)));
+        }
+    }
+    Ref<Node> node = make_node(NodeKind::Map, device, dtype, in_order ? layout : permuted(*layout, order));
+    node->op = op;
+    node->inputs = std::move(inputs);
+    return node;
+}
+
+Ref<Node> record_join(std::span<const View> pieces, int axis, const LayoutRef& layout) {
+    const Axes order = memory_order(*layout);
+    SmallVector<Input, 2> inputs;
+    for (const View& piece : pieces) {
+        if (piece.size() > 0) inputs.push_back(input_of(piece, permuted(*piece.layout, order)));
+    }
+    const NodeKind kind = inputs.size() == 1 ? NodeKind::Map : NodeKind::Join;
+    Ref<Node> node = make_node(kind, pieces[0].device(), pieces[0].dtype, permuted(*layout, order));
+    node->axis = static_cast<std::uint8_t>(std::ranges::find(order, axis) - order.begin());
+    node->inputs = std::move(inputs);
+    return node;
+}
+
+LayoutRef reduced_layout(const View& array, AxisMask axes) {
+    Dims shape = array.shape();
+    for (int axis = 0; axis < shape.size(); ++axis) {
+        if (has_axis(axes, axis)) shape[axis] = 1;
+    }
+    return dense_layout(shape, itemsize(array.dtype), iteration_order(*array.layout));
+}
+
+Ref<Node> record_reduce(Op op, const View& array, AxisMask axes) {
+    const Axes order = iteration_order(*array.layout);
+    Axes kept_first;
+    Dims shape;
+    for (const int axis : order) {
+        if (has_axis(axes, axis)) {
+            kept_first.push_back(axis);
+        } else {
+            kept_first.insert(shape.size(), axis);
+            shape.push_back(array.shape()[axis]);
+        }
+    }
+    Input input = input_of(array, permuted(*array.layout, kept_first));
+    Ref<Node> node = make_node(NodeKind::Reduce, array.device(), array.dtype, dense_layout(shape, itemsize(array.dtype)));
+    node->op = op;
+    node->inputs.push_back(std::move(input));
+    choose_direction(*node, *array.layout, order, axes);
+    return node;
+}
+
+Ref<Node> record_write(const View& target, const View& value) {
+    const Axes order = memory_order(*target.layout);
+    Layout place = *permuted(*target.layout, order);
+    Layout source = *aligned(*value.layout, order);
+    make_ascending(place, source);
+
+    Storage& storage = *target.storage;
+    Input input = input_of(value, LayoutRef::make(source));
+    if (!storage.is_shared() && place.size * itemsize(target.dtype) == storage.bytes() &&
+        is_c_contiguous(place, itemsize(target.dtype))) {
+        return record_copy(std::move(input), place.shape);
+    }
+    // The planner avoids an overlap by storing the node that reads the old version, so that must not be the write.
+    if (input.node == storage.version()) {
+        const Ref<Node> copy = record_copy(std::move(input), place.shape);
+        input = {copy, copy->layout, {}, value.dtype};
+    }
+    const LayoutRef layout = LayoutRef::make(place);
+    Ref<Node> node = Ref<Node>::make(NodeKind::Write, storage.device(), target.dtype, layout, storage.bytes());
+    node->pinned = storage.is_shared();
+    node->inputs.push_back({storage.version(), layout, {}, target.dtype});
+    node->inputs.push_back(std::move(input));
+    return node;
+}
+
+bool covers_storage(const View& view) {
+    const int size = itemsize(view.dtype);
+    if (view.size() * size != view.storage->bytes()) return false;
+    return is_c_contiguous(*view.layout, size) || is_c_contiguous(*permuted(*view.layout, memory_order(*view.layout)), size);
+}
+
+}  // namespace numfuse
