@@ -59,4 +59,7 @@ struct Loops {
 /// The widest set that the processor has and the settings allow.
 const Loops& loops();
 
+/// The widest set that the processor has, up to the one named; an empty name sets no limit.
+const Loops& loops_up_to(std::string_view isa);
+
 }  // namespace numfuse::cpu

@@ -1,0 +1,28 @@
+# With these and an instruction set's own, any compiler gives ops/scalar the same bits. Compiled kernels use them too.
+set(exact_flags -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+numfuse_layer(cpu_loops USES ops)
+target_compile_options(numfuse_cpu_loops PRIVATE ${exact_flags})
+target_link_libraries(numfuse_cpu_loops PRIVATE ${CMAKE_DL_LIBS})
+
+file(GLOB vector_sources CONFIGURE_DEPENDS vector/*.cpp)
+
+# Adds the loops in vector/ for one instruction set. They are optimised in every build type, so that the standard
+# library's small functions are inlined, not emitted with instructions that another processor may lack.
+function(numfuse_vector_loops isa)
+    set(flags ${exact_flags} ${ARGN})
+    list(JOIN flags " " joined)
+    add_library(numfuse_loops_${isa} OBJECT ${vector_sources})
+    target_link_libraries(numfuse_loops_${isa} PRIVATE numfuse_ops)
+    target_compile_options(numfuse_loops_${isa} PRIVATE ${flags} -O2 -ftree-vectorize -Wall -Wextra)
+    target_compile_definitions(numfuse_loops_${isa}
+        PRIVATE NUMFUSE_ISA=${isa} NUMFUSE_ISA_NAME="${isa}" NUMFUSE_ISA_FLAGS="${joined}")
+    target_sources(numfuse_cpu_loops PRIVATE $<TARGET_OBJECTS:numfuse_loops_${isa}>)
+endfunction()
+
+numfuse_vector_loops(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(avx2_flags -mavx2 -mfma -mf16c)
+    numfuse_vector_loops(avx2 ${avx2_flags})
+    numfuse_vector_loops(avx512 ${avx2_flags} -mavx512f -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512)
+endif()

@@ -1,0 +1,10 @@
+#pragma once
+
+// Each goes before a loop in which no iteration reads what another writes.
+#ifdef __clang__
+#define NUMFUSE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define NUMFUSE_INDEPENDENT_UNROLLED NUMFUSE_INDEPENDENT
+#else
+#define NUMFUSE_INDEPENDENT _Pragma("GCC ivdep")
+#define NUMFUSE_INDEPENDENT_UNROLLED _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#endif
