@@ -1,0 +1,151 @@
+"""NumPy that fuses. Operations are recorded, and run as a few kernels when a value is needed."""
+
+import typing as _typing
+
+import numpy as _np
+from numpy import (
+    bool as bool,
+    bool_ as bool_,
+    complex64 as complex64,
+    complex128 as complex128,
+    complexfloating as complexfloating,
+    dtype as dtype,
+    e as e,
+    euler_gamma as euler_gamma,
+    finfo as finfo,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    floating as floating,
+    generic as generic,
+    iinfo as iinfo,
+    inexact as inexact,
+    inf as inf,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    integer as integer,
+    intp as intp,
+    nan as nan,
+    newaxis as newaxis,
+    number as number,
+    pi as pi,
+    signedinteger as signedinteger,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+    uintp as uintp,
+    unsignedinteger as unsignedinteger,
+)
+
+from . import _control, _core, _fallback, _methods, _namespace, _ufuncs
+from ._control import explain as explain, profile as profile
+from ._core import (
+    all as all,
+    any as any,
+    arange as arange,
+    argmax as argmax,
+    argmin as argmin,
+    array as array,
+    asarray as asarray,
+    asnumpy as asnumpy,
+    broadcast_to as broadcast_to,
+    clip as clip,
+    concatenate as concatenate,
+    copy as copy,
+    copyto as copyto,
+    devices as devices,
+    empty as empty,
+    empty_like as empty_like,
+    eval as eval,
+    full as full,
+    full_like as full_like,
+    max as max,
+    mean as mean,
+    min as min,
+    ndarray as ndarray,
+    ones as ones,
+    ones_like as ones_like,
+    prod as prod,
+    ravel as ravel,
+    reshape as reshape,
+    sum as sum,
+    synchronize as synchronize,
+    transpose as transpose,
+    ufunc as ufunc,
+    where as where,
+    zeros as zeros,
+    zeros_like as zeros_like,
+)
+from ._creation import (
+    asanyarray as asanyarray,
+    ascontiguousarray as ascontiguousarray,
+    asfortranarray as asfortranarray,
+    astype as astype,
+    from_dlpack as from_dlpack,
+    linspace as linspace,
+)
+from ._errstate import errstate as errstate, geterr as geterr, seterr as seterr
+from ._joining import (
+    array_split as array_split,
+    column_stack as column_stack,
+    dsplit as dsplit,
+    dstack as dstack,
+    hsplit as hsplit,
+    hstack as hstack,
+    split as split,
+    stack as stack,
+    unstack as unstack,
+    vsplit as vsplit,
+    vstack as vstack,
+)
+from ._queries import (
+    can_cast as can_cast,
+    iscomplexobj as iscomplexobj,
+    isrealobj as isrealobj,
+    ndim as ndim,
+    result_type as result_type,
+    shape as shape,
+    size as size,
+)
+from ._statistics import std as std, var as var
+from ._version import __version__ as __version__
+from ._views import (
+    atleast_1d as atleast_1d,
+    atleast_2d as atleast_2d,
+    atleast_3d as atleast_3d,
+    broadcast_arrays as broadcast_arrays,
+    expand_dims as expand_dims,
+    flip as flip,
+    imag as imag,
+    matrix_transpose as matrix_transpose,
+    moveaxis as moveaxis,
+    real as real,
+    squeeze as squeeze,
+    swapaxes as swapaxes,
+)
+
+amax = max
+amin = min
+concat = concatenate
+permute_dims = transpose
+config = _control.Config()
+device = _core.Device
+globals().update(_ufuncs.by_name())
+
+_core.set_fallback(_fallback.run_in_numpy)
+_methods.complete_array_types(globals())
+_ufuncs.complete_ufunc_type()
+_control.complete_device_type()
+_control.find_nvidia_wheels()
+
+
+def __getattr__(name: str) -> _typing.Any:
+    globals()[name] = _namespace.borrow(_np, name, __name__)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_np.__all__})

@@ -1,0 +1,122 @@
+"""What an array's `flags` and `flat` give."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._core import ndarray
+from ._fallback import run_in_numpy
+
+_FLAG_NAMES = {
+    "C": "C_CONTIGUOUS",
+    "F": "F_CONTIGUOUS",
+    "O": "OWNDATA",
+    "W": "WRITEABLE",
+    "A": "ALIGNED",
+    "X": "WRITEBACKIFCOPY",
+}
+
+
+class Flags:
+    __slots__ = ("_array",)
+    aligned = True
+    writebackifcopy = False
+
+    def __init__(self, array: ndarray) -> None:
+        self._array = array
+
+    @property
+    def c_contiguous(self) -> bool:
+        return self._array._c_contiguous
+
+    contiguous = c_contiguous
+
+    @property
+    def f_contiguous(self) -> bool:
+        return self._array._f_contiguous
+
+    fortran = f_contiguous
+
+    @property
+    def fnc(self) -> bool:
+        return self.f_contiguous and not self.c_contiguous
+
+    @property
+    def forc(self) -> bool:
+        return self.f_contiguous or self.c_contiguous
+
+    @property
+    def owndata(self) -> bool:
+        return self._array.base is None
+
+    @property
+    def writeable(self) -> bool:
+        return self._array._writeable
+
+    @writeable.setter
+    def writeable(self, value: bool) -> None:
+        base = self._array.base
+        if value and hasattr(base, "flags") and not base.flags.writeable:
+            raise ValueError("cannot set WRITEABLE flag to True of this array")
+        self._array._writeable = bool(value)
+
+    def _attribute(self, key: str) -> str:
+        name = _FLAG_NAMES.get(key, key).lower()
+        if not key.isupper() or name.startswith("_") or not hasattr(self, name):
+            raise KeyError("Unknown flag")
+        return name
+
+    def __getitem__(self, key: str) -> bool:
+        return bool(getattr(self, self._attribute(key)))
+
+    def __setitem__(self, key: str, value: bool) -> None:
+        setattr(self, self._attribute(key), value)
+
+    def __repr__(self) -> str:
+        return "".join(f"  {name} : {self[name]}\n" for name in _FLAG_NAMES.values())
+
+
+class Flat:
+    """An array's elements in C order, for reading and writing."""
+
+    def __init__(self, array: ndarray) -> None:
+        self.base = array
+        self.index = 0
+
+    def __len__(self) -> int:
+        return self.base.size
+
+    def __iter__(self) -> Iterator[ndarray]:
+        return self
+
+    def __next__(self) -> ndarray:
+        if self.index == len(self):
+            raise StopIteration
+        self.index += 1
+        return self[self.index - 1]
+
+    def __getitem__(self, key: Any) -> ndarray:
+        if type(key) is int and -len(self) <= key < len(self):
+            return self.base[self._coordinates(key)]
+        return self.base.ravel()[key].copy()
+
+    def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        run_in_numpy(_assign_flat, (self.base, key, value), {})
+
+    def _coordinates(self, position: int) -> tuple[Any, ...]:
+        return np.unravel_index(position % len(self), self.base.shape)
+
+    def __array__(self, dtype: DTypeLike | None = None, *, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.base.ravel(), dtype, copy=copy)
+
+    def copy(self) -> ndarray:
+        return self.base.flatten()
+
+
+def _assign_flat(array: NDArray[Any], key: Any, value: Any) -> None:
+    array.flat[key] = value
+
+
+_assign_flat.__qualname__ = "flatiter.__setitem__"
