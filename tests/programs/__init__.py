@@ -1,0 +1,1 @@
+"""Random programs, and the means to judge them."""

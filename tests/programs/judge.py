@@ -1,0 +1,150 @@
+"""Runs a program on NumPy, unfused and fused, and compares the three.
+
+NumPy and unfused numfuse run in step. Where a line may round differently, its result is held to an error bound and
+then copied into NumPy's run, so that every other line is compared to the bit however much rounding came before it.
+"""
+
+import dataclasses
+import warnings
+
+import numpy as np
+
+import numfuse as nf
+from numfuse import _core
+from support.arrays import assert_nowhere, assert_same, assert_same_kind, differing_bits
+from support.engine import settings
+
+from .program import ERRORS, Scope, Step
+from .rounding import assert_accurate
+
+
+class Failure(Exception):
+    """`program` has the lines that matter, ready to print."""
+
+    def __init__(self, program, fused, step, arguments, error):
+        stage = "fused differs from unfused" if fused else "unfused differs from NumPy"
+        super().__init__(f"{stage} at `{step.code}` with {arguments}:\n{type(error).__name__}: {error}")
+        self.program, self.fused, self.kind = program, fused, type(error)
+
+
+def _shows_nan_bits(scope):
+    """Whether some memory holds a NaN, whose bits are unspecified, and is also seen as another dtype."""
+    families = {}
+    for array in scope.arrays().values():
+        owner = array
+        while isinstance(owner.base, np.ndarray):
+            owner = owner.base
+        families.setdefault(id(owner), [owner]).append(array)
+    mixed = [family for family in families.values() if len({array.real.dtype for array in family}) > 1]
+    return any(np.isnan(array).any() for family in mixed for array in family)
+
+
+def _error_of(scope, code):
+    try:
+        scope.run(code)
+    except ERRORS as error:
+        return next(kind for kind in ERRORS if isinstance(error, kind))
+    return None
+
+
+def _assert_same_bits(got, want):
+    assert (got.shape, got.dtype) == (want.shape, want.dtype), f"got {got.dtype}{got.shape}, want {want.shape}"
+    assert_nowhere(differing_bits(got, want), got, want)
+
+
+def _compare_result(step, ours, theirs):
+    got, want = ours[step.result], theirs[step.result]
+    if step.result[0] == "h":
+        _assert_same_bits(got, want)
+    elif step.inexact is None or step.raises:
+        assert_same(got, want)
+    else:
+        assert_same_kind(got, want)
+        call, values = step.inexact, got.get()
+        operands = [eval(code, theirs) for code in call.operands]
+        assert_accurate(call.function, operands, dict(call.options), values, np.asarray(want))
+        if isinstance(want, np.ndarray):
+            want[...] = values
+        else:
+            theirs[step.result] = values[()]
+
+
+class _Unspecified(Exception):
+    pass
+
+
+def _run_beside_numpy(program, arguments):
+    """Gives each step that ran, with the values that it saw."""
+    got, want, trace = [], [], []
+    ours = Scope(nf, arguments, see=lambda array: got.append(nf.asnumpy(array)))
+    theirs = Scope(np, arguments, see=lambda array: want.append(np.array(array)))
+    for position, step in enumerate(program.steps):
+        try:
+            error = _error_of(theirs, step.numpy_code or step.code)
+        except NameError:  # the line that defined it failed, or has been cut
+            continue
+        if _shows_nan_bits(theirs):
+            raise _Unspecified(position)
+        step = dataclasses.replace(step, raises=error is not None)
+        trace.append((step, None))
+        try:
+            if error is None:
+                ours.run(step.code)
+            else:
+                assert (raised := _error_of(ours, step.code)) is error, f"raised {raised}, want {error}"
+            if step.result in theirs:
+                _compare_result(step, ours, theirs)
+            if want:
+                trace[-1] = (step, got.pop())
+                _assert_same_bits(trace[-1][1], want.pop())
+        except Exception as fault:
+            steps = [step for step, _ in trace] + [Step(f"see({step.result})")] * (step.result in theirs)
+            shown = dataclasses.replace(program, steps=tuple(steps))
+            raise Failure(shown, False, step, arguments, fault) from fault
+    return trace
+
+
+def _run_fused(program, arguments, trace, before_running):
+    seen = []
+
+    def see(array):
+        before_running(array)
+        seen.append(nf.asnumpy(array))
+
+    def start(*arrays):
+        before_running(*arrays)
+        nf.eval(*arrays)
+
+    scope = Scope(nf, arguments, see, start)
+    for step, want in trace:
+        try:
+            if step.raises:
+                assert _error_of(scope, step.code), "it raised nothing"
+            else:
+                scope.run(step.code)
+            if want is not None:
+                _assert_same_bits(seen.pop(), want)
+        except Exception as fault:
+            raising = {step.code for step, _ in trace if step.raises}
+            steps = tuple(dataclasses.replace(step, raises=step.code in raising) for step in program.steps)
+            raise Failure(dataclasses.replace(program, steps=steps), True, step, arguments, fault) from fault
+
+
+def _specified_trace(program, arguments):
+    while True:
+        try:
+            return _run_beside_numpy(program, arguments)
+        except _Unspecified as unspecified:
+            (position,) = unspecified.args
+            program = dataclasses.replace(program, steps=program.steps[:position] + program.steps[position + 1 :])
+
+
+def judge(program, tier, compile_for_cuda=False):
+    """Raises a `Failure` if anything differs. The unfused run is interpreted on one thread, whatever the other is."""
+    before_running = _core.compile_for_cuda if compile_for_cuda else lambda *arrays: None
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        for arguments in program.runs:
+            with settings(lazy=False, cpu_tier="interpreter", threads=1):
+                trace = _specified_trace(program, arguments)
+            with settings(lazy=True, cpu_tier=tier, threads=program.threads):
+                _run_fused(program, arguments, trace, before_running)
