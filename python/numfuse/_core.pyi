@@ -22,8 +22,9 @@ def set_fallback(hook: _Hook, /) -> None:
     """`hook(function, args, kwargs)` gives the result of a call that is not native.
 
     `function` is NumPy's (`np.add`, `np.add.reduce`, `np.sum`, `np.ndarray.astype`, `np.ndarray.__getitem__`,
-    `np.ndarray.__setitem__`), another library's ufunc, or `operator.eq` or `ne`. The arguments are the caller's own,
-    `device=` included; `x += y` arrives as `np.add` with `out=(x,)`. Bad arguments arrive too, for NumPy to refuse.
+    `np.ndarray.__setitem__`), another library's ufunc, or one of the `operator` module's. The arguments are the
+    caller's own, `device=` included; `x += y` arrives as `np.add` with `out=(x,)`. Bad arguments arrive too, for NumPy
+    to refuse.
     """
 
 def set_float_check(hook: _Hook | None, /) -> None:

@@ -1,0 +1,144 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "core/error.h"
+#include "core/settings.h"
+#include "cpu/loops.h"
+#include "object.h"
+#include "parse.h"
+#include "runtime/devices.h"
+#include "runtime/evaluate.h"
+#include "runtime/report.h"
+
+/// What NumPy has no counterpart of: devices, settings, evaluation and reports.
+namespace numfuse::np::python {
+namespace {
+
+constexpr std::array<std::string_view, 3> kTierNames{"auto", "interpreter", "compiled"};
+
+/// The arrays among the arguments, and inside their tuples, lists and dicts.
+std::vector<View> arrays_in(const nb::args& arguments) {
+    std::vector<View> arrays;
+    std::vector<nb::handle> containers{arguments};
+    std::unordered_set<PyObject*> seen;
+    const auto visit = [&](PyObject* item) {
+        if (is_array(item)) return arrays.push_back(array_of(item));
+        const bool is_container = PyTuple_Check(item) || PyList_Check(item) || PyDict_Check(item);
+        if (is_container && seen.insert(item).second) containers.emplace_back(item);
+    };
+    for (std::size_t next = 0; next < containers.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
+        PyObject* container = containers[next].ptr();
+        if (PyDict_Check(container)) {
+            for (const auto [key, value] : nb::borrow<nb::dict>(container)) visit(value.ptr());
+        } else {
+            std::for_each_n(PySequence_Fast_ITEMS(container), PySequence_Fast_GET_SIZE(container), visit);
+        }
+    }
+    return arrays;
+}
+
+Device required_device(nb::handle argument) {
+    const std::optional<Device> device = parse_device(argument.ptr());
+    if (!device.has_value()) fail(ErrorKind::Type, "a device is a name such as 'cpu' or 'cuda', not None");
+    return *device;
+}
+
+nb::object equals(const Device& self, nb::handle other) {
+    if (nb::isinstance<Device>(other)) return nb::bool_(self == nb::cast<Device>(other));
+    if (!nb::isinstance<nb::str>(other)) return nb::borrow(Py_NotImplemented);
+    return nb::bool_(self.name() == nb::cast<std::string_view>(other));
+}
+
+void bind_devices(nb::module_& module) {
+    nb::class_<Device>(module, "Device", nb::is_final(), "The CPU or one GPU.")
+        .def("__init__", [](Device* self, nb::handle name) { new (self) Device(required_device(name)); })
+        .def("__str__", &Device::name)
+        .def("__repr__", [](const Device& self) { return text("Device('", self.name(), "')"); })
+        .def("__eq__", equals, nb::arg().none())
+        .def("__hash__", [](const Device& self) { return nb::hash(nb::cast(self.name())); })
+        .def("__reduce__",
+             [](const Device& self) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.name())); });
+    module.def("devices", available_devices, "The CPU, and every GPU that can be used.");
+    module.def("synchronize", synchronize, "Waits for the work that has been started on any device.");
+}
+
+void set_threads(Settings& self, std::int64_t threads) {
+    if (threads < 1 || threads > kMaxThreads) {
+        fail(ErrorKind::Value, "threads must be between 1 and ", kMaxThreads, ", not ", threads);
+    }
+    self.threads = static_cast<int>(threads);
+}
+
+void set_tier(Settings& self, std::string_view name) {
+    const auto* found = std::ranges::find(kTierNames, name);
+    if (found == kTierNames.end()) {
+        fail(ErrorKind::Value, "cpu_tier must be one of ", join(kTierNames, ", "), ", not '", name, "'");
+    }
+    self.cpu_tier = static_cast<CpuTier>(found - kTierNames.begin());
+}
+
+/// Work is done under the setting that it was asked for under.
+void set_fast_math(Settings& self, bool fast_math) {
+    if (fast_math != self.fast_math) evaluate_record();
+    self.fast_math = fast_math;
+}
+
+void bind_settings(nb::module_& module) {
+    nb::class_<Settings>(module, "Settings", nb::is_final())
+        .def_rw("lazy", &Settings::lazy)
+        .def_rw("deterministic", &Settings::deterministic)
+        .def_rw("compiler", &Settings::compiler)
+        .def_rw("cache_dir", &Settings::cache_dir)
+        .def_rw("library_dirs", &Settings::library_dirs)
+        .def_prop_rw(
+            "fast_math", [](const Settings& self) { return self.fast_math; }, set_fast_math)
+        .def_prop_rw(
+            "threads", [](const Settings& self) { return self.threads; }, set_threads)
+        .def_prop_rw(
+            "cpu_tier", [](const Settings& self) { return kTierNames[static_cast<int>(self.cpu_tier)]; }, set_tier)
+        .def_prop_rw(
+            "device", [](const Settings& self) { return self.device; },
+            [](Settings& self, nb::handle device) { self.device = required_device(device); });
+    module.attr("settings") = nb::cast(&settings(), nb::rv_policy::reference);
+    module.def("cpu_isa", [] { return cpu::loops().isa; });
+}
+
+void bind_reports(nb::module_& module) {
+    nb::class_<KernelReport>(module, "Kernel", nb::is_final())
+        .def_ro("kind", &KernelReport::kind)
+        .def_ro("ops", &KernelReport::ops)
+        .def_ro("bytes", &KernelReport::bytes)
+        .def_ro("source", &KernelReport::source)
+        .def_ro("reason", &KernelReport::reason)
+        .def_ro("seconds", &KernelReport::seconds);
+    nb::class_<Profile>(module, "Profile", nb::is_final())
+        .def(nb::init<>())
+        .def("stop", &Profile::stop)
+        .def_prop_ro("kernels", [](const Profile& self) { return self.kernels(); })
+        .def_prop_ro("plans", &Profile::plans)
+        .def_prop_ro("compiles", &Profile::compiles)
+        .def_prop_ro("peak_bytes", &Profile::peak_bytes);
+    module.def("explain", [](const nb::args& arrays) { return explain(arrays_in(arrays)); });
+    module.def("compile_for_cuda", [](const nb::args& arrays) { return compile_for_cuda(arrays_in(arrays)); });
+}
+
+}  // namespace
+
+void bind_engine(nb::module_& module) {
+    bind_devices(module);
+    bind_settings(module);
+    bind_reports(module);
+    module.def(
+        "eval", [](const nb::args& arrays) { evaluate(arrays_in(arrays)); },
+        "Starts computing these arrays, and those inside tuples, lists and dicts.");
+    module.def("evaluate_record", evaluate_record);
+}
+
+}  // namespace numfuse::np::python

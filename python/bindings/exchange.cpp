@@ -1,0 +1,140 @@
+#include "exchange.h"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "array/creation.h"
+#include "array/index.h"
+#include "array/strides.h"
+#include "core/error.h"
+#include "function.h"
+#include "object.h"
+#include "parse.h"
+#include "runtime/host.h"
+
+namespace numfuse::np::python {
+namespace {
+
+PyArrayObject* numpy_array(nb::handle object) { return reinterpret_cast<PyArrayObject*>(object.ptr()); }
+std::byte* data_of(nb::handle array) { return static_cast<std::byte*>(PyArray_DATA(numpy_array(array))); }
+
+PyArray_Descr* new_reference(std::optional<DType> dtype) {
+    if (!dtype.has_value()) return nullptr;
+    return reinterpret_cast<PyArray_Descr*>(Py_NewRef(descriptor(*dtype)));
+}
+
+/// A NumPy array's dtype and layout, with no storage.
+View form_of(nb::handle object) {
+    PyArrayObject* array = numpy_array(object);
+    const int rank = PyArray_NDIM(array);
+    const npy_intp* shape = PyArray_DIMS(array);
+    const npy_intp* strides = PyArray_STRIDES(array);
+    return {{}, make_layout(0, {shape, shape + rank}, {strides, strides + rank}), dtype_of(PyArray_DESCR(array))};
+}
+
+/// The pieces of a list of our arrays of one shape, each with a new first axis. Elements on the CPU are left to NumPy.
+std::vector<View> stackable(PyObject* object, Device device) {
+    if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) return {};
+    const Objects items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
+    std::vector<View> pieces;
+    for (PyObject* item : items) {
+        if (!is_array(item)) return {};
+        const Array& array = array_of(item);
+        if (array.device() != device || (device.is_cpu() && array.rank() == 0)) return {};
+        if (!(array.shape() == array_of(items[0]).shape())) return {};
+        pieces.push_back(index(array, std::array{Subscript{Subscript::Kind::NewAxis}}));
+    }
+    return pieces;
+}
+
+/// The engine lets go of borrowed memory in the midst of its work, when no Python code may run.
+void release_soon(void* object) {
+    static std::vector<void*> waiting;
+    static bool is_scheduled = false;
+    if (Py_IsInitialized() == 0) return;
+    waiting.push_back(object);
+    const auto release_waiting = [](void* /*unused*/) {
+        is_scheduled = false;
+        for (void* owner : std::exchange(waiting, {})) Py_DECREF(static_cast<PyObject*>(owner));
+        return 0;
+    };
+    if (!is_scheduled) is_scheduled = Py_AddPendingCall(release_waiting, nullptr) == 0;
+}
+
+nb::object to_numpy(const Arguments& arguments) {
+    const auto& [self, dtype, given_copy] = arguments.first<3>();
+    const Array& array = own_array(self);
+    const std::optional<bool> copies = parse_flag(given_copy);
+    const bool can_share = array.device().is_cpu() && !is_scalar(self);
+    if (!can_share && copies == false) {
+        fail(ErrorKind::Value, "NumPy cannot share the memory of ",
+             is_scalar(self) ? "a scalar" : "an array on " + array.device().name());
+    }
+    const nb::object source = can_share && copies != true ? own(PyMemoryView_FromObject(self)) : copy_out(array);
+    const nb::object must_share = nb::borrow(copies == false ? Py_False : Py_None);
+    return from_numpy("asarray")(source, nb::handle(is_given(dtype) ? dtype : Py_None), nb::arg("copy") = must_share);
+}
+
+}  // namespace
+
+View copy_in(PyObject* object, Device device, std::optional<DType> dtype, Order order) {
+    if (const std::vector<View> pieces = stackable(object, device); !pieces.empty()) {
+        const View stacked = concatenate(pieces, 0, dtype, Casting::Unsafe);
+        const bool is_done = order != Order::F && is_c_contiguous(*stacked.layout, itemsize(stacked.dtype));
+        return is_done ? stacked : copy(stacked, stacked.dtype, order == Order::F ? Order::F : Order::C);
+    }
+    constexpr int kFlags = NPY_ARRAY_FORCECAST | NPY_ARRAY_NOTSWAPPED;
+    const nb::object host = own(PyArray_CheckFromAny(object, new_reference(dtype), 0, 0, kFlags, nullptr));
+    const View form = form_of(host);
+    const LayoutRef layout = layout_like(form, form.dtype, order);
+    if (form.size() == 0) return empty(device, form.dtype, layout);
+    return upload(device, form.dtype, layout, data_of(host), *form.layout);
+}
+
+nb::object share_in(PyObject* object, std::optional<DType> dtype, Order order) {
+    int flags = NPY_ARRAY_ENSURENOCOPY | NPY_ARRAY_FORCECAST | NPY_ARRAY_NOTSWAPPED;
+    if (order == Order::C) flags |= NPY_ARRAY_C_CONTIGUOUS;
+    if (order == Order::F) flags |= NPY_ARRAY_F_CONTIGUOUS;
+    const nb::object host = own(PyArray_CheckFromAny(object, new_reference(dtype), 0, 0, flags, nullptr));
+    const View form = form_of(host);
+    if (form.size() == 0) return wrap(empty(kCpu, form.dtype, layout_like(form, form.dtype)));
+    View view = borrow(form.dtype, data_of(host), *form.layout, {Py_NewRef(host.ptr()), release_soon});
+    return instantiate(array_type, std::move(view), PyArray_ISWRITEABLE(numpy_array(host)), host.ptr());
+}
+
+nb::object copy_out(const View& array) {
+    const LayoutRef layout = layout_like(array, array.dtype);
+    nb::object host = own(PyArray_NewFromDescr(&PyArray_Type, new_reference(array.dtype), layout->rank(),
+                                               layout->shape.data(), layout->strides.data(), nullptr, 0, nullptr));
+    if (array.size() != 0) download(array, data_of(host), *layout);
+    return host;
+}
+
+Value only_element(const View& array) { return read_element(array, array.layout->offset); }
+
+nb::object numpy_scalar(const View& array) {
+    Value value = only_element(array);
+    return own(PyArray_Scalar(value.bytes.data(), descriptor(array.dtype), nullptr));
+}
+
+nb::object python_scalar(const Value& value, DType dtype) {
+    const auto widened = [&](DType wide) { return dtype == wide ? value : cast(value, dtype, wide); };
+    switch (kind(dtype)) {
+        case Kind::Bool: return nb::bool_(value.as<std::uint8_t>() != 0);
+        case Kind::Signed: return own(PyLong_FromLongLong(widened(DType::Int64).as<std::int64_t>()));
+        case Kind::Unsigned: return own(PyLong_FromUnsignedLongLong(widened(DType::UInt64).as<std::uint64_t>()));
+        case Kind::Float: return own(PyFloat_FromDouble(widened(DType::Float64).as<double>()));
+        case Kind::Complex: break;
+    }
+    return own(PyComplex_FromCComplex(widened(DType::Complex128).as<Py_complex>()));
+}
+
+void bind_exchange(nb::module_& module) {
+    add_function(module, {"ndarray.__array__", "self, /, dtype=None, *, copy=None", to_numpy});
+    module.def(
+        "asnumpy", [](nb::handle a) { return is_array(a) ? copy_out(array_of(a)) : from_numpy("array")(a); },
+        nb::arg("a"), "A NumPy copy of an array on any device.");
+}
+
+}  // namespace numfuse::np::python

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "array/assign.h"
+#include "array/index.h"
+#include "array/promotion.h"
+#include "core/error.h"
+#include "operand.h"
+#include "runtime/host.h"
+
+namespace numfuse::np::python {
+namespace {
+
+using Key = SmallVector<Subscript, 4>;
+
+Objects items_of(PyObject* const& key) {
+    return PyTuple_Check(key) ? Objects(PySequence_Fast_ITEMS(key), PyTuple_GET_SIZE(key)) : Objects(&key, 1);
+}
+
+bool is_position(PyObject* item) {
+    if (PyLong_CheckExact(item)) return true;
+    if (is_array(item)) return is_scalar(item) && is_integer(array_of(item).dtype);
+    return PyIndex_Check(item) != 0 && !PyBool_Check(item) && !PyArray_Check(item) && !PyArray_IsScalar(item, Bool) &&
+           PySequence_Check(item) == 0;
+}
+
+std::int64_t position_of(PyObject* item) {
+    int overflow = 0;
+    const std::int64_t position = PyLong_AsLongLongAndOverflow(item, &overflow);
+    if (position == -1 && (overflow != 0 || PyErr_Occurred() != nullptr)) {
+        PyErr_Clear();
+        throw NotNative();
+    }
+    return position;
+}
+
+/// The element's offset, if the key names just one.
+std::optional<std::int64_t> element_offset(const Layout& layout, Objects items) {
+    if (std::ssize(items) != layout.rank() || !std::ranges::all_of(items, is_position)) return std::nullopt;
+    std::int64_t offset = layout.offset;
+    for (int axis = 0; axis < layout.rank(); ++axis) offset += offset_along(layout, axis, position_of(items[axis]));
+    return offset;
+}
+
+Subscript parse_subscript(PyObject* item) {
+    if (PySlice_Check(item)) {
+        Py_ssize_t start = 0;
+        Py_ssize_t stop = 0;
+        Py_ssize_t step = 0;
+        check_status(PySlice_Unpack(item, &start, &stop, &step));
+        return {Subscript::Kind::Slice, start, stop, step};
+    }
+    if (item == Py_None) return {Subscript::Kind::NewAxis};
+    if (item == Py_Ellipsis) return {Subscript::Kind::Ellipsis};
+    if (!is_position(item)) throw NotNative();
+    return {Subscript::Kind::Integer, position_of(item)};
+}
+
+Array subscripted(const Array& array, Objects items) {
+    Key key;
+    for (PyObject* item : items) key.push_back(parse_subscript(item));
+    return index(array, {key.begin(), key.end()});
+}
+
+nb::object read(PyObject* self, Objects items) {
+    const Array& array = array_of(self);
+    if (const auto offset = element_offset(*array.layout, items)) return wrap_scalar(copy_element(array, *offset));
+    if (!is_scalar(self)) return wrap_view(self, subscripted(array, items));
+    if (std::ranges::any_of(items, [](PyObject* item) { return PySlice_Check(item) || is_position(item); })) {
+        fail(ErrorKind::Index, "invalid index to scalar variable.");
+    }
+    const nb::object copy = unfrozen(self);
+    return wrap_view(copy, subscripted(array_of(copy), items));
+}
+
+/// NumPy refuses a scalar that a signed integer cannot hold, so there its value is needed now.
+bool needs_range_check(PyObject* value, DType dtype) {
+    return is_scalar(value) && kind(dtype) == Kind::Signed && !can_cast(array_of(value).dtype, dtype, Casting::Safe);
+}
+
+void write(const Array& array, Objects items, PyObject* value) {
+    check_writeable(array);
+    const std::optional<std::int64_t> offset = element_offset(*array.layout, items);
+    const bool checks_range = needs_range_check(value, array.dtype);
+    if (offset.has_value() && (checks_range || !is_array(value))) {
+        return write_element(array, *offset, pack(value, array.dtype));
+    }
+    if (offset.has_value() && array_of(value).rank() > 0) {
+        fail(ErrorKind::Value, "setting an array element with a sequence.");
+    }
+    const Array target = subscripted(array, items);
+    if (checks_range) return assign(target, Input(pack(value, array.dtype), array.dtype));
+    assign(target, Argument(value, array.device(), array.dtype).input());
+}
+
+PyObject* get_item(PyObject* self, PyObject* key) {
+    return guarded([&] { return read(self, items_of(key)); },
+                   [&] { return fall_back(from_numpy("ndarray.__getitem__"), {std::array{self, key}}); });
+}
+
+int set_item(PyObject* self, PyObject* key, PyObject* value) {
+    const auto natively = [&] {
+        if (is_scalar(self)) fail(ErrorKind::Type, "a scalar does not support item assignment");
+        if (value == nullptr) fail(ErrorKind::Value, "cannot delete array elements");
+        write(array_of(self), items_of(key), value);
+        return 0;
+    };
+    return guarded(natively, [&] {
+        fall_back(from_numpy("ndarray.__setitem__"), {std::array{self, key, value}});
+        return 0;
+    });
+}
+
+Py_ssize_t length(PyObject* self) {
+    if (array_of(self).rank() > 0) return array_of(self).shape()[0];
+    PyErr_SetString(PyExc_TypeError, "len() of unsized object");
+    return -1;
+}
+
+PyObject* item_at(PyObject* self, Py_ssize_t position) {
+    const Array& array = array_of(self);
+    if (array.rank() > 0 && position == array.shape()[0]) {  // The end of every iteration: too common to throw.
+        return PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis 0 with size %zd", position,
+                            position);
+    }
+    return guarded([&] { return read(self, std::array{own(PyLong_FromSsize_t(position)).ptr()}); });
+}
+
+PyObject* iterate(PyObject* self) {
+    if (array_of(self).rank() > 0) return PySeqIter_New(self);
+    return PyErr_Format(PyExc_TypeError, "iteration over a 0-d array");
+}
+
+}  // namespace
+
+void add_indexing_slots(Slots& slots) {
+    slots.insert(slots.end(),
+                 {slot(Py_mp_subscript, get_item), slot(Py_mp_ass_subscript, set_item), slot(Py_mp_length, length),
+                  slot(Py_sq_length, length), slot(Py_sq_item, item_at), slot(Py_tp_iter, iterate)});
+}
+
+}  // namespace numfuse::np::python

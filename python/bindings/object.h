@@ -1,0 +1,68 @@
+#pragma once
+
+#include <new>
+#include <utility>
+
+#include "api.h"
+#include "array/array.h"
+
+/// Instances of `ndarray` and `scalar`. They are plain CPython objects, as one is made for every operation.
+namespace numfuse::np::python {
+
+struct ArrayHeader {
+    PyObject header;
+    PyObject* base;  ///< The array that it is a view of, or null.
+    PyObject* weak_references;
+};
+
+struct ArrayObject : ArrayHeader {
+    Array array;
+};
+
+inline PyTypeObject* array_type = nullptr;
+inline PyTypeObject* scalar_type = nullptr;
+
+inline bool is_scalar(nb::handle object) { return Py_IS_TYPE(object.ptr(), scalar_type); }
+
+inline bool is_array(nb::handle object) {
+    PyTypeObject* type = Py_TYPE(object.ptr());
+    if (type == array_type || type == scalar_type) return true;
+    return PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) != 0 && PyType_IsSubtype(type, array_type) != 0;
+}
+
+inline ArrayObject& object_of(nb::handle array) { return *reinterpret_cast<ArrayObject*>(array.ptr()); }
+inline Array& array_of(nb::handle array) { return object_of(array).array; }
+
+inline nb::object instantiate(PyTypeObject* type, View&& view, bool writeable, PyObject* base = nullptr) {
+    void* memory = PyObject_Malloc(sizeof(ArrayObject));
+    if (memory == nullptr) throw std::bad_alloc();
+    auto* object = new (memory) ArrayObject{{{}, Py_XNewRef(base), nullptr}, {std::move(view), writeable}};
+    return nb::steal(PyObject_Init(&object->header, type));
+}
+
+inline nb::object wrap(View view) { return instantiate(array_type, std::move(view), true); }
+inline nb::object wrap_scalar(View view) { return instantiate(scalar_type, std::move(view), false); }
+
+/// A computed result, which is a scalar if it has no axes.
+inline nb::object wrap_result(View view) {
+    const bool has_axes = view.rank() > 0;
+    return instantiate(has_axes ? array_type : scalar_type, std::move(view), has_axes);
+}
+
+/// A view of `source`, or a copy where there could be none.
+nb::object wrap_view(nb::handle source, Array view);
+
+/// An array with the object's elements that may be written: itself, or a copy of a scalar.
+nb::object unfrozen(nb::handle array);
+
+/// Applies a function that gives a view. A scalar stays one if it keeps its shape, and otherwise is copied first.
+template <class Function>
+nb::object view_of(nb::handle source, Function function) {
+    Array view = function(array_of(source));
+    if (!is_scalar(source)) return wrap_view(source, std::move(view));
+    if (view.rank() == 0) return wrap_scalar(std::move(view));
+    const nb::object copy = unfrozen(source);
+    return wrap_view(copy, function(array_of(copy)));
+}
+
+}  // namespace numfuse::np::python

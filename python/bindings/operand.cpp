@@ -1,0 +1,87 @@
+#include "operand.h"
+
+#include <cstdint>
+#include <limits>
+
+#include "exchange.h"
+#include "parse.h"
+
+namespace numfuse::np::python {
+namespace {
+
+Input weak_int(PyObject* object) {
+    int overflow = 0;
+    const std::int64_t value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (overflow == 0) return Input::weak_int(value);
+    const std::uint64_t large = PyLong_AsUnsignedLongLong(object);
+    if (PyErr_Occurred() == nullptr) return {Value::of(large), DType::UInt64, Weak::Int};
+    PyErr_Clear();
+    double rounded = PyLong_AsDouble(object);
+    if (PyErr_Occurred() != nullptr) rounded = overflow * std::numeric_limits<double>::infinity();
+    PyErr_Clear();
+    return {Value::of(rounded), DType::Float64, Weak::Int};
+}
+
+std::optional<Input> python_number(PyObject* object) {
+    if (PyFloat_CheckExact(object)) return Input::weak_float(PyFloat_AS_DOUBLE(object));
+    if (PyLong_CheckExact(object)) return weak_int(object);
+    if (PyBool_Check(object)) return Input(Value::of(object == Py_True), DType::Bool);
+    if (!PyComplex_CheckExact(object)) return std::nullopt;
+    return Input(Value::of(PyComplex_AsCComplex(object)), DType::Complex128, Weak::Complex);
+}
+
+Input numpy_number(PyObject* object) {
+    const nb::object type = own(PyArray_DescrFromScalar(object));
+    Input number({}, dtype_of(reinterpret_cast<PyArray_Descr*>(type.ptr())));
+    PyArray_ScalarAsCtype(object, number.number.bytes.data());
+    return number;
+}
+
+bool overrides_numpy(PyObject* object) {
+    if (PyArray_CheckExact(object) || PyList_CheckExact(object) || PyTuple_CheckExact(object)) return false;
+    return nb::hasattr(nb::handle(object).type(), "__array_ufunc__");
+}
+
+}  // namespace
+
+nb::object as_array(PyObject* object, Device device) {
+    if (is_array(object)) return nb::borrow(object);
+    if (overrides_numpy(object)) throw NotNative();
+    return wrap(copy_in(object, device));
+}
+
+Value pack(PyObject* object, DType dtype) {
+    if (const std::optional<Input> number = python_number(object)) {
+        const bool is_plain = number->weak != Weak::Int || number->dtype == DType::Int64;
+        if (is_plain && can_cast(*number, dtype, Casting::Safe)) return element_of(*number, dtype);
+    }
+    const nb::object on_host = is_scalar(object) ? numpy_scalar(array_of(object)) : nb::borrow(object);
+    Value value;
+    check_status(PyArray_Pack(descriptor(dtype), value.bytes.data(), on_host.ptr()));
+    return value;
+}
+
+void Argument::read(PyObject* object, Device device, std::optional<DType> dtype) {
+    if (is_array(object)) {
+        const Array& array = array_of(object);
+        const bool travels = !device.is_cpu() && is_scalar(object) && array.device().is_cpu();
+        input_ = travels ? Input(only_element(array), array.dtype) : Input(array);
+    } else if (dtype.has_value() && PyArray_IsAnyScalar(object)) {
+        input_ = Input(pack(object, *dtype), *dtype);
+    } else if (const std::optional<Input> number = python_number(object)) {
+        input_ = *number;
+    } else if (PyArray_IsScalar(object, Generic)) {
+        input_ = numpy_number(object);
+    } else if (!dtype.has_value() && overrides_numpy(object)) {
+        throw NotNative();
+    } else if (PyArray_IsZeroDim(object)) {
+        auto* array = reinterpret_cast<PyArrayObject*>(object);
+        dtype_of(PyArray_DESCR(array));
+        input_ = numpy_number(own(PyArray_ToScalar(PyArray_DATA(array), array)).ptr());
+    } else {
+        uploaded_ = wrap(copy_in(object, device, PyArray_Check(object) ? std::nullopt : dtype));
+        input_ = array_of(uploaded_);
+    }
+}
+
+}  // namespace numfuse::np::python

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+
+#include "call.h"
+#include "core/settings.h"
+#include "object.h"
+
+/// Whatever Python passes where NumPy takes an array.
+namespace numfuse::np::python {
+
+/// Where a call with these arguments works. Like NumPy's, a scalar on the CPU goes with arrays on any device.
+inline Device device_for(Objects arguments) {
+    bool has_scalar = false;
+    for (PyObject* argument : arguments) {
+        if (argument == nullptr || !is_array(argument)) continue;
+        const Device device = array_of(argument).device();
+        if (!device.is_cpu() || !is_scalar(argument)) return device;
+        has_scalar = true;
+    }
+    return has_scalar ? kCpu : settings().device;
+}
+
+/// One of our arrays as it is, or a copy on `device` of anything else. Throws `NotNative` for an object that gives
+/// NumPy's functions a meaning of its own, such as a masked array.
+nb::object as_array(PyObject* object, Device device);
+inline nb::object as_array(PyObject* object) { return as_array(object, settings().device); }
+
+/// The element that NumPy stores for `array[i] = object`.
+Value pack(PyObject* object, DType dtype);
+
+/// An `Input`, together with the array that had to be uploaded for it.
+class Argument {
+  public:
+    /// With `dtype`, what is not yet an array is converted to it, as for an assignment.
+    Argument(PyObject* object, Device device, std::optional<DType> dtype = std::nullopt) {
+        if (Py_IS_TYPE(object, array_type)) {
+            input_ = array_of(object);
+        } else if (PyFloat_CheckExact(object) && !dtype.has_value()) {
+            input_ = Input::weak_float(PyFloat_AS_DOUBLE(object));
+        } else {
+            read(object, device, dtype);
+        }
+    }
+
+    [[nodiscard]] const Input& input() const { return input_; }
+
+  private:
+    void read(PyObject* object, Device device, std::optional<DType> dtype);
+
+    Input input_;
+    nb::object uploaded_;
+};
+
+/// An argument that may be missing or None.
+class OptionalArgument {
+  public:
+    OptionalArgument(PyObject* object, Device device, std::optional<DType> dtype = std::nullopt) {
+        if (object != nullptr && object != Py_None) argument_.emplace(object, device, dtype);
+    }
+
+    /// A `where=`, which is missing if it is True.
+    static OptionalArgument mask(PyObject* object, Device device) {
+        if (object == Py_None) throw NotNative();
+        return {object == Py_True ? nullptr : object, device, DType::Bool};
+    }
+
+    [[nodiscard]] const Input* input() const { return argument_.has_value() ? &argument_->input() : nullptr; }
+
+  private:
+    std::optional<Argument> argument_;
+};
+
+}  // namespace numfuse::np::python

@@ -1,0 +1,150 @@
+#include "ufuncs.h"
+
+#include <structmember.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include "function.h"
+#include "parse.h"
+
+namespace numfuse::np::python {
+namespace {
+
+struct UfuncObject {
+    PyObject header;
+    vectorcallfunc vectorcall;
+    const Ufunc* ufunc;
+    PyObject* name;
+    PyObject* numpy;
+    int inputs;
+    int outputs;
+};
+
+PyObject* ours_by_numpys = nullptr;
+
+UfuncObject& ufunc_of(PyObject* self) { return *reinterpret_cast<UfuncObject*>(self); }
+
+std::array<PyObject*, 2> parse_outputs(const Ufunc& ufunc, Objects positional, PyObject* out) {
+    Objects given = positional;
+    if (out != nullptr) {
+        given = PyTuple_CheckExact(out) ? Objects(PySequence_Fast_ITEMS(out), PyTuple_GET_SIZE(out)) : Objects(&out, 1);
+        if (!positional.empty() || std::ssize(given) != ufunc.outputs) throw NotNative();
+    }
+    if (std::ssize(given) > ufunc.outputs) throw NotNative();
+    std::array<PyObject*, 2> outputs{};
+    std::ranges::replace_copy(given, outputs.begin(), Py_None, nullptr);
+    for (PyObject* output : outputs) {
+        if (output != nullptr && !is_array(output)) throw NotNative();
+    }
+    return outputs;
+}
+
+nb::object call_with_options(const Ufunc& ufunc, const Call& call) {
+    static const Signature keywords("*, out=None, where=True, casting='same_kind', order='K', dtype=None, subok=True");
+    if (std::ssize(call.positional) < ufunc.inputs()) throw NotNative();
+    const auto [out, where, casting, order, dtype] = keywords.bind({call.positional.last(0), call.keywords}).first<5>();
+    UfuncOptions options;
+    options.dtype = parse_dtype(dtype);
+    options.casting = parse_casting(casting, Casting::SameKind);
+    options.order = parse_order(order, Order::K);
+    const auto outputs = parse_outputs(ufunc, call.positional.subspan(ufunc.inputs()), out);
+    return apply_with(ufunc, call.positional.first(ufunc.inputs()), outputs, where, options);
+}
+
+PyObject* invoke(PyObject* self, PyObject* const* arguments, std::size_t count, PyObject* keywords) {
+    const UfuncObject& object = ufunc_of(self);
+    const Call call{Objects(arguments, PyVectorcall_NARGS(count)), keywords};
+    const auto natively = [&] {
+        if (float_check != nullptr) check_floats(object.numpy, call);
+        const bool is_plain = keywords == nullptr && std::ssize(call.positional) == object.inputs;
+        if (is_plain && object.outputs == 1) return apply_plainly(object.ufunc->ops[0], call.positional);
+        return call_with_options(*object.ufunc, call);
+    };
+    return guarded(natively, [&] { return fall_back(object.numpy, call); });
+}
+
+/// `ndarray.__array_ufunc__`, through which NumPy's ufuncs and operators reach ours.
+PyObject* redirect(PyObject* /*self*/, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+    return guarded([&] {
+        if (count < 2) throw NotNative();
+        const nb::handle theirs = arguments[0];
+        const nb::handle method = arguments[1];
+        const bool is_call =
+            PyUnicode_Check(method.ptr()) && PyUnicode_CompareWithASCIIString(method.ptr(), "__call__") == 0;
+        nb::object ours = nb::borrow(PyDict_GetItem(ours_by_numpys, theirs.ptr()));
+        if (ours.is_valid() && !is_call) ours = nb::getattr(ours, method, nb::handle());
+        if (ours.is_valid()) return own(PyObject_Vectorcall(ours.ptr(), arguments + 2, count - 2, keywords));
+        const nb::object function = is_call ? nb::borrow(theirs) : nb::getattr(theirs, method);
+        return fall_back(function, {Objects(arguments + 2, count - 2), keywords});
+    });
+}
+
+PyObject* describe(PyObject* self) { return PyUnicode_FromFormat("<ufunc '%U'>", ufunc_of(self).name); }
+
+PyObject* documentation(PyObject* self, void* /*closure*/) {
+    return PyObject_GetAttrString(ufunc_of(self).numpy, "__doc__");
+}
+
+PyObject* pickle_by_name(PyObject* self, PyObject* /*unused*/) { return Py_NewRef(ufunc_of(self).name); }
+
+PyTypeObject* add_ufunc_type(nb::module_& module) {
+    static std::array<PyMemberDef, 6> members{{
+        {"__vectorcalloffset__", T_PYSSIZET, offsetof(UfuncObject, vectorcall), READONLY, nullptr},
+        {"__name__", T_OBJECT, offsetof(UfuncObject, name), READONLY, nullptr},
+        {"_numpy", T_OBJECT, offsetof(UfuncObject, numpy), READONLY, nullptr},
+        {"nin", T_INT, offsetof(UfuncObject, inputs), READONLY, nullptr},
+        {"nout", T_INT, offsetof(UfuncObject, outputs), READONLY, nullptr},
+    }};
+    static std::array<PyGetSetDef, 2> properties{{{"__doc__", documentation, nullptr, nullptr, nullptr}}};
+    static std::array<PyMethodDef, 2> methods{{{"__reduce__", pickle_by_name, METH_NOARGS, nullptr}}};
+    return add_type(
+        module, "numfuse.ufunc", sizeof(UfuncObject), Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+        {slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_repr, describe), slot(Py_tp_members, members.data()),
+         slot(Py_tp_getset, properties.data()), slot(Py_tp_methods, methods.data())});
+}
+
+}  // namespace
+
+nb::object apply_with(const Ufunc& ufunc, Objects operands, std::array<PyObject*, 2> outputs, PyObject* where,
+                      UfuncOptions options) {
+    const Device device = device_for(std::array{operands.front(), operands.back(), outputs[0], outputs[1], where});
+    const Argument first(operands[0], device);
+    const Argument second(operands.size() == 2 ? operands[1] : Py_False, device);
+    const OptionalArgument mask = OptionalArgument::mask(where, device);
+    options.out = {parse_out(outputs[0]), parse_out(outputs[1])};
+    options.where = mask.input();
+    const std::array inputs{first.input(), second.input()};
+    std::array<View, 2> results = call_ufunc(ufunc, {inputs.data(), operands.size()}, options);
+    const auto result = [&](int i) {
+        return outputs[i] != nullptr ? nb::borrow(outputs[i]) : wrap_result(std::move(results[i]));
+    };
+    if (ufunc.outputs == 1) return result(0);
+    return nb::make_tuple(result(0), result(1));
+}
+
+void bind_ufuncs(nb::module_& module) {
+    PyTypeObject* type = add_ufunc_type(module);
+    nb::dict by_name;
+    nb::dict by_numpys;
+    for (const Ufunc& ufunc : all_ufuncs()) {
+        const nb::object self = own(type->tp_alloc(type, 0));
+        UfuncObject& object = ufunc_of(self.ptr());
+        object.vectorcall = invoke;
+        object.ufunc = &ufunc;
+        object.name = nb::str(ufunc.name.data(), ufunc.name.size()).release().ptr();
+        object.numpy = from_numpy(ufunc.name).release().ptr();
+        object.inputs = ufunc.inputs();
+        object.outputs = ufunc.outputs;
+        by_name[nb::handle(object.name)] = self;
+        by_numpys[nb::handle(object.numpy)] = self;
+    }
+    module.attr("ufuncs") = by_name;
+    ours_by_numpys = by_numpys.release().ptr();
+
+    static PyMethodDef protocol{"__array_ufunc__", _PyCFunction_CAST(redirect), METH_FASTCALL | METH_KEYWORDS, nullptr};
+    module.attr("ndarray").attr(protocol.ml_name) = own(PyDescr_NewMethod(array_type, &protocol));
+}
+
+}  // namespace numfuse::np::python

@@ -1,0 +1,183 @@
+#include "array/reduction.h"
+
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "array/assign.h"
+#include "array/compose.h"
+#include "array/promotion.h"
+#include "array/strides.h"
+#include "array/ufunc.h"
+#include "core/error.h"
+
+namespace numfuse::np {
+namespace {
+
+bool is_extreme(Op op) { return op == Op::minimum || op == Op::maximum; }
+
+Dims kept_shape(const View& array, AxisMask axes) {
+    Dims shape = array.shape();
+    for (int axis = 0; axis < shape.size(); ++axis) {
+        if (has_axis(axes, axis)) shape[axis] = 1;
+    }
+    return shape;
+}
+
+/// The same values with the dense `layout`: the same memory, unless the axes lie in another order.
+View laid_out(View values, LayoutRef layout) {
+    for (int axis = 0; axis < layout->rank(); ++axis) {
+        if (layout->size == 0 || (layout->shape[axis] > 1 && layout->strides[axis] != values.layout->strides[axis])) {
+            return convert(values, values.dtype, values.device(), std::move(layout));
+        }
+    }
+    values.layout = std::move(layout);
+    return values;
+}
+
+View without_axes(View values, AxisMask axes) {
+    Dims shape;
+    Dims strides;
+    for (int axis = 0; axis < values.rank(); ++axis) {
+        if (has_axis(axes, axis)) continue;
+        shape.push_back(values.shape()[axis]);
+        strides.push_back(values.layout->strides[axis]);
+    }
+    values.layout = shape.empty() ? scalar_layout() : make_layout(0, std::move(shape), std::move(strides));
+    return values;
+}
+
+/// Gives values that have kept their axes the result's shape, or writes them out.
+View deliver(Op op, View values, const Axes& order, const ReductionOptions& options) {
+    LayoutRef layout = dense_layout(values.shape(), itemsize(values.dtype), order);
+    values = laid_out(std::move(values), std::move(layout));
+    if (!options.keepdims) values = without_axes(std::move(values), options.axes);
+    const Array* out = options.out;
+    if (out == nullptr) return values;
+    if (!out->writeable) fail(ErrorKind::Value, "output array is read-only");
+    if (out->rank() != values.rank()) {
+        fail(ErrorKind::Value, "output parameter for reduction operation ", info(op).name,
+             " has the wrong number of dimensions: Found ", out->rank(), " but expected ", values.rank());
+    }
+    if (!(out->shape() == values.shape())) {
+        fail(ErrorKind::Value, "output parameter for reduction operation ", info(op).name, " has shape ",
+             shape_text(out->shape()), " but expected ", shape_text(values.shape()));
+    }
+    common_device("reduce", std::array<Input, 2>{values, *out});
+    store(*out, std::move(values));
+    return {};
+}
+
+Axes result_order(const View& array, const Input* mask) {
+    return iteration_order(std::array<Input, 2>{array, mask != nullptr ? *mask : array}, array.rank());
+}
+
+/// The array as `dtype`, with the op's identity where the mask is false.
+View terms(Op op, const View& array, DType dtype, const Input* mask) {
+    if (mask == nullptr) return as_dtype(array, dtype);
+    check_cast(*mask, DType::Bool, Casting::Safe);
+    if (!broadcasts_to(mask->layout().shape, array.shape())) {
+        fail(ErrorKind::Value, "operands could not be broadcast together with remapped shapes [original->remapped]: ",
+             shape_text(array.shape()), " ", shape_text(mask->layout().shape), " ");
+    }
+    return map(Op::where, dtype, {*mask, array, Input(identity(op, dtype), dtype)});
+}
+
+/// Each element's position among those that are reduced with it, counted in C order.
+View positions(const View& array, AxisMask axes) {
+    const Dims shape = kept_shape(array, ~axes);
+    View counted = dispatch(primitive::Iota{array.device(), reduced_count(array, axes)});
+    counted.layout = dense_layout(shape, itemsize(counted.dtype));
+    return counted;
+}
+
+}  // namespace
+
+AxisMask axis_mask(const Dims& axes, int rank) {
+    AxisMask mask = 0;
+    for (const std::int64_t given : axes) {
+        const int axis = normalise_axis(given, rank);
+        if (has_axis(mask, axis)) fail(ErrorKind::Value, "duplicate value in 'axis'");
+        mask |= axis_bit(axis);
+    }
+    return mask;
+}
+
+std::int64_t reduced_count(const View& array, AxisMask axes) {
+    std::int64_t count = 1;
+    for (int axis = 0; axis < array.rank(); ++axis) {
+        if (has_axis(axes, axis)) count *= array.shape()[axis];
+    }
+    return count;
+}
+
+View fold(Op op, const View& array, AxisMask axes) {
+    if (array.rank() < kMaxRank) axes &= axis_bit(array.rank()) - 1;
+    if (array.dtype == DType::Bool) {
+        op = op == Op::add || op == Op::maximum || op == Op::logical_or ? Op::logical_or : Op::logical_and;
+    }
+    const View wide = as_dtype(array, array.dtype == DType::Float16 && !is_extreme(op) ? DType::Float32 : array.dtype);
+    const Input start(identity(op, wide.dtype), wide.dtype);
+    return as_dtype(axes == 0 ? map(op, wide.dtype, {start, wide}) : dispatch(primitive::Reduce{op, &wide, axes}),
+                    array.dtype);
+}
+
+DType reduction_dtype(Op op, DType input, const ReductionOptions& options) {
+    if (op == Op::logical_and || op == Op::logical_or) return DType::Bool;
+    if (options.dtype.has_value()) return *options.dtype;
+    if (options.out != nullptr) return common_dtype(std::array<Input, 2>{Input({}, input), *options.out});
+    if (is_extreme(op) || is_inexact(input)) return input;
+    return kind(input) == Kind::Unsigned ? DType::UInt64 : DType::Int64;
+}
+
+View reduce(Op op, const View& array, const ReductionOptions& options, const std::optional<Value>& initial) {
+    if (is_extreme(op) && !initial.has_value()) {
+        if (options.where != nullptr) {
+            fail(ErrorKind::Value, "reduction operation '", info(op).name,
+                 "' does not have an identity, so to use a where mask one has to specify 'initial'");
+        }
+        if (reduced_count(array, options.axes) == 0) {
+            fail(ErrorKind::Value, "zero-size array to reduction operation ", info(op).name, " which has no identity");
+        }
+    }
+    const DType dtype = reduction_dtype(op, array.dtype, options);
+    View folded = fold(op, terms(op, array, dtype, options.where), options.axes);
+    if (initial.has_value()) folded = map(op, dtype, {Input(*initial, dtype), folded});
+    return deliver(op, std::move(folded), result_order(array, options.where), options);
+}
+
+View mean(const View& array, const ReductionOptions& options) {
+    const DType result = options.dtype.value_or(is_inexact(array.dtype) ? array.dtype : DType::Float64);
+    DType dtype = result == DType::Float16 && !options.dtype.has_value() ? DType::Float32 : result;
+    if (options.out != nullptr && array.dtype == dtype) dtype = reduction_dtype(Op::add, dtype, options);
+    const View total = fold(Op::add, terms(Op::add, array, dtype, options.where), options.axes);
+
+    // NumPy divides in double precision. Rounded to float32, that is the float32 quotient if the count is exact in it.
+    const std::int64_t count = reduced_count(array, options.axes);
+    const bool is_exact = dtype == DType::Float32 && count <= (1 << std::numeric_limits<float>::digits);
+    std::array<Input, 2> fraction{total, Input(Value::of(count), DType::Int64, is_exact ? Weak::Int : Weak::No)};
+    View counts;
+    if (options.where != nullptr) {
+        const View chosen = convert(*options.where, DType::Int64, array.device(), layout_like(array, DType::Int64));
+        counts = fold(Op::add, chosen, options.axes);
+        fraction[1] = counts;
+    }
+    View quotient = as_dtype(call_ufunc(Op::divide, fraction), options.out != nullptr ? dtype : result);
+    return deliver(Op::add, std::move(quotient), result_order(array, options.where), options);
+}
+
+View find_extreme(Op op, const View& array, const ReductionOptions& options) {
+    const std::string_view function = op == Op::minimum ? "argmin" : "argmax";
+    const std::int64_t count = reduced_count(array, options.axes);
+    if (count == 0) fail(ErrorKind::Value, "attempt to get ", function, " of an empty sequence");
+    if (options.out != nullptr) check_cast(*options.out, DType::Int64, Casting::Safe);
+
+    View wins = map(Op::equal, array.dtype, {array, fold(op, array, options.axes)});
+    if (is_inexact(array.dtype)) wins = map(Op::logical_or, DType::Bool, {wins, map(Op::isnan, array.dtype, {array})});
+    const View counted = positions(array, options.axes);
+    const std::array<Input, 3> choice{wins, counted, Input::weak_int(count)};
+    const View candidates = map(Op::where, DType::Int64, choice, array.device(), layout_like(wins, DType::Int64));
+    return deliver(op, fold(Op::minimum, candidates, options.axes), axis_order(array.rank(), Order::C), options);
+}
+
+}  // namespace numfuse::np
