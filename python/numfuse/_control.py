@@ -60,12 +60,7 @@ def _exit_device(self: Device, *error: object) -> None:
 
 
 def complete_device_type() -> None:
-    members = {
-        "__enter__": _enter_device,
-        "__exit__": _exit_device,
-        "__reduce__": lambda self: (Device, (str(self),)),
-    }
-    for name, member in members.items():
+    for name, member in {"__enter__": _enter_device, "__exit__": _exit_device}.items():
         setattr(Device, name, member)
 
 
