@@ -1,1 +1,1 @@
-numfuse_layer(graph USES ops)
+numfuse_layer(graph USES ir)

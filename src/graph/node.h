@@ -6,6 +6,7 @@
 #include "core/device.h"
 #include "core/layout.h"
 #include "core/value.h"
+#include "ir/nest.h"
 #include "ops/op.h"
 
 namespace numfuse {
@@ -57,8 +58,8 @@ class Node : public Counted<Node> {
     DType dtype = DType::Bool;
     Device device;
     std::uint8_t axis = 0;
-    bool across = false;         ///< A reduce whose input runs fastest along a kept axis. This fixes its order.
-    bool plain = false;          ///< A reduce whose kept and folded axes are not interleaved in memory.
+    Direction direction = Direction::Along;
+    bool plain = false;  ///< A reduce whose input is a matrix in memory, with the kept axes as rows or as columns.
     bool pinned = false;         ///< A write to memory that the outside can see, which must happen in place.
     bool needed_before = false;  ///< Already computed once inside a kernel, without being stored.
     int mark = 0;                ///< Scratch for whoever is numbering nodes.

@@ -7,7 +7,7 @@ namespace numfuse {
 namespace {
 
 /// With fewer kept elements side by side than this, a long reduction is faster along its folded axes.
-constexpr std::int64_t least_run_across(Device device) { return device.is_cpu() ? 16 : 5; }
+std::int64_t least_run_across(Device device) { return device.is_cpu() ? 16 : 5; }
 constexpr std::int64_t kLongFold = 64;
 
 Ref<Node> make_node(NodeKind kind, Device device, DType dtype, const LayoutRef& layout) {
@@ -76,8 +76,12 @@ void choose_direction(Node& node, const Layout& layout, const Axes& order, AxisM
         previous = axis;
     }
     const std::int64_t folded = layout.size / node.layout->size;
-    node.across = kept_run >= (folded < kLongFold ? 2 : least_run_across(node.device));
-    node.plain = changes <= 1 && node.across == (kept_run > 1);
+    if (kept_run >= (folded < kLongFold ? 2 : least_run_across(node.device))) {
+        node.direction = Direction::Across;
+    } else if (kept_run > 1) {
+        node.direction = Direction::AlongStrided;
+    }
+    node.plain = changes <= 1 && node.direction != Direction::AlongStrided;
 }
 
 /// Reverses the axes along which the target runs backwards, in both layouts.

@@ -104,8 +104,8 @@ void Snapshot::describe() {
             structure.push_back(bytes_of(node.kind, claims[i].held));
             continue;
         }
-        structure.push_back(bytes_of(node.kind, node.op, node.dtype, node.axis, node.across | node.plain << 1,
-                                     node.pinned | node.needed_before << 1, claims[i].held, claims[i].requested));
+        structure.push_back(bytes_of(node.kind, node.op, node.dtype, node.axis, node.direction,
+                                     node.plain | node.pinned << 1 | node.needed_before << 2, claims[i].held, claims[i].requested));
         const std::uint64_t layout = number(*node.layout);
         structure.push_back(layout << 32 | node.inputs.size());
         for (const Input& input : node.inputs) {

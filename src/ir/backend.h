@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "core/buffer.h"
+#include "ir/nest.h"
+
+namespace numfuse {
+
+/// A nest, made ready for one device.
+class Executable {
+  public:
+    Executable() = default;
+    Executable(const Executable&) = delete;
+    Executable& operator=(const Executable&) = delete;
+    virtual ~Executable() = default;
+
+    /// Does whatever `run` would have to wait for, or could fail at, with these arguments. Calling it is optional.
+    virtual void prepare(const Arguments& arguments) = 0;
+    /// Starts the work, after all that was started before on the device.
+    virtual void run(const Arguments& arguments) = 0;
+    /// The generated code for these arguments, without the headers that all kernels share.
+    [[nodiscard]] virtual std::string source(const Arguments& arguments) const = 0;
+};
+
+/// A device: its memory, and a way to run nests on it.
+class Backend {
+  public:
+    Backend() = default;
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend() = default;
+
+    virtual Allocator& allocator() = 0;
+    /// The host's memory may be reused as soon as these return.
+    virtual void upload(std::byte* device, const std::byte* host, std::int64_t bytes) = 0;
+    virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
+    virtual void synchronize() = 0;
+
+    /// Equal nests share an executable.
+    std::shared_ptr<Executable> executable(const Nest& nest);
+
+  protected:
+    virtual std::shared_ptr<Executable> make_executable(const Nest& nest) = 0;
+
+  private:
+    std::unordered_map<std::string, std::shared_ptr<Executable>> executables_;
+};
+
+}  // namespace numfuse

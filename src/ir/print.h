@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/text.h"
+#include "ir/nest.h"
+
+/// Prints a nest's arithmetic as calls into ops/scalar, which are both C++ and CUDA. Back ends add their loops.
+namespace numfuse {
+
+inline std::string_view type_name(DType dtype) { return info(dtype).scalar_type; }
+
+/// The expression of a `Compute`, given those of its operands.
+std::string print_compute(const Instruction& instruction, const std::function<std::string(int)>& operand);
+
+/// Source text, written a line at a time and indented by its braces.
+class Source {
+  public:
+    template <class... Parts>
+    void line(const Parts&... parts) {
+        text_.append(std::size_t{4} * depth_, ' ').append(text(parts..., '\n'));
+    }
+    template <class... Parts>
+    void open(const Parts&... parts) {
+        line(parts..., sizeof...(parts) > 0 ? " {" : "{");
+        ++depth_;
+    }
+    void close() {
+        --depth_;
+        line("}");
+    }
+    [[nodiscard]] const std::string& str() const { return text_; }
+
+  private:
+    std::string text_;
+    int depth_ = 0;
+};
+
+}  // namespace numfuse

@@ -1,0 +1,1 @@
+numfuse_layer(plan USES graph)

@@ -1,0 +1,118 @@
+#include "plan/profit.h"
+
+#include "plan/legality.h"
+
+namespace numfuse {
+namespace {
+
+/// In the units of `OpInfo::cost`.
+struct Prices {
+    std::int64_t cached_bytes;  ///< Arrays up to this size are taken to stay in the cache.
+    int cached;                 ///< Writing an element and reading it back, in the cache
+    int memory;                 ///< and beyond it.
+    std::int64_t launch;        ///< One more kernel.
+    int place;                  ///< The overhead of computing a value in one more place, in elements.
+};
+
+constexpr Prices kCpuPrices{.cached_bytes = 1 << 20, .cached = 4, .memory = 32, .launch = 1 << 12, .place = 128};
+constexpr Prices kGpuPrices{.cached_bytes = 1 << 23, .cached = 16, .memory = 64, .launch = 1 << 21, .place = 4096};
+
+/// Estimates saturate, so that their products cannot overflow.
+constexpr std::int64_t kMostCost = 1 << 14;
+constexpr std::int64_t kMostPoints = std::int64_t{1} << 40;
+
+constexpr int kCheapToRecompute = 96;
+constexpr int kFreeToStoreBytes = 4096;
+
+const Prices& prices(Device device) { return device.is_cpu() ? kCpuPrices : kGpuPrices; }
+
+bool is_long_reduce(const Vertex& vertex) {
+    return vertex.kind == NodeKind::Reduce && vertex.fold_length() > kSequentialFold;
+}
+
+}  // namespace
+
+Profit::Profit(const Graph& graph) : graph_(graph), estimates_(graph.size()) {
+    for (int vertex = graph.size() - 1; vertex >= 0; --vertex) estimates_[vertex] = estimate(vertex);
+}
+
+Size Profit::traffic_cost(int vertex) const {
+    const Prices& price = prices(graph_.device);
+    return graph_[vertex].bytes <= price.cached_bytes ? price.cached : price.memory;
+}
+
+Profit::Estimate Profit::estimate(int vertex) const {
+    const Vertex& self = graph_[vertex];
+    Estimate found;
+    if (self.kind == NodeKind::Data || self.kind == NodeKind::Write) found.sources = std::uint64_t{1} << vertex % 64;
+    if (self.kind == NodeKind::Data) return found;
+
+    for (const Edge& edge : self.inputs) {
+        if (edge.vertex < 0) continue;
+        const Vertex& input = graph_[edge.vertex];
+        const Estimate& behind = estimates_[edge.vertex];
+        const bool kept = input.claims.held || input.claims.requested;
+        const bool stored = input.kind == NodeKind::Data || input.kind == NodeKind::Write || input.claims.requested ||
+                            input.overwritten_by >= 0 || is_long_reduce(input);
+        const Size cost = stored ? traffic_cost(edge.vertex) / 4 : behind.cost;
+        found.cost = self.kind == NodeKind::Join ? max(found.cost, cost) : found.cost + cost;
+        found.sources |= behind.sources;
+        found.drags = found.drags || input.overwritten_by >= 0 ||
+                      (stored ? !kept && input.bytes * 4 > self.bytes : behind.drags);
+        if (behind.reduction >= 0 && self.kind == NodeKind::Map && input.size() == self.size()) {
+            found.reduction = behind.reduction;
+        }
+    }
+    if (self.kind == NodeKind::Map || self.kind == NodeKind::Reduce) found.cost += info(self.op).cost;
+    if (self.kind == NodeKind::Reduce) {
+        found.cost *= min(self.fold_length(), kMostCost);
+        if (self.fold_length() > kTinyExtent) found.reduction = vertex;
+    }
+    found.cost = min(found.cost, kMostCost);
+    return found;
+}
+
+Cut Profit::keep(int vertex) const {
+    const Vertex& self = graph_[vertex];
+    const Estimate& found = estimates_[vertex];
+    if (self.kind == NodeKind::Write || is_long_reduce(self)) return Cut::Named;
+    // A value that only other pending values keep alive is left to their fate, and one made of nothing costs nothing.
+    if (!self.claims.held || (found.sources == 0 && found.cost <= 1)) return Cut::None;
+    if (self.needed_before) return Cut::NeededAgain;
+    return found.drags || found.cost > kCheapToRecompute || self.bytes <= kFreeToStoreBytes ? Cut::Named : Cut::None;
+}
+
+Size Profit::evaluations(const Part& part, const Use& use) const {
+    if (graph_.device.is_cpu() && !use.access.moves_along(kAllAxes)) return 1;
+    AxisMask axes = use.access.moves_along(part.inner) ? kAllAxes : ~part.inner;
+    for (int axis = 0; axis < part.rank(); ++axis) {
+        const bool unrolled = !has_axis(part.inner, axis) && use.access.strides[axis] == 0 && part.extents[axis] <= kTinyExtent;
+        if (unrolled) axes &= ~axis_bit(axis);
+    }
+    return min(product(part.extents, axes), kMostPoints);
+}
+
+bool Profit::should_store(int vertex, Size evaluations, int places) const {
+    const Prices& price = prices(graph_.device);
+    const Size size = min(graph_[vertex].size(), kMostPoints);
+    const Size repeated = evaluations - size + std::int64_t{places - 1} * price.place;
+    const Size cost = estimates_[vertex].cost;
+    return repeated * cost > size * traffic_cost(vertex) + evaluations + price.launch;
+}
+
+bool prefers_second_buffer(const Vertex& write) {
+    const int size = itemsize(write.dtype);
+    const Access& place = write.inputs[0].access;
+    if (write.pinned || write.size() * size * 2 < write.bytes || place.offset % size != 0 || write.bytes % size != 0) {
+        return false;
+    }
+    // What it leaves must be simple to copy: the gaps between nested slabs.
+    Size span = size;
+    for (int axis = write.shape.size() - 1; axis >= 0; --axis) {
+        if (place.strides[axis] < span || place.strides[axis] % size != 0) return false;
+        span += place.strides[axis] * (write.shape[axis] - 1);
+    }
+    return true;
+}
+
+}  // namespace numfuse

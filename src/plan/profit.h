@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plan/cut.h"
+#include "plan/part.h"
+
+namespace numfuse {
+
+/// Estimates of what fusing gains or costs. Any answer here leads to the same bits.
+class Profit {
+  public:
+    explicit Profit(const Graph& graph);
+
+    /// Whether to store a vertex that outlives this evaluation, instead of leaving it pending.
+    [[nodiscard]] Cut keep(int vertex) const;
+
+    /// How many times the part evaluates this use.
+    [[nodiscard]] Size evaluations(const Part& part, const Use& use) const;
+    /// Whether that many evaluations, in that many places, cost more than going through memory.
+    [[nodiscard]] bool should_store(int vertex, Size evaluations, int places) const;
+
+    /// A fingerprint of the arrays that the vertex is computed from. Vertices whose prints meet may share a pass.
+    [[nodiscard]] std::uint64_t sources(int vertex) const { return estimates_[vertex].sources; }
+    /// A reduction of which the vertex is an elementwise function; -1 if there is none.
+    [[nodiscard]] int reduction_behind(int vertex) const { return estimates_[vertex].reduction; }
+
+  private:
+    struct Estimate {
+        Size cost;  ///< Of one element, with all that would be inlined into it.
+        std::uint64_t sources = 0;
+        int reduction = -1;
+        bool drags = false;  ///< While pending, it holds on to memory that could be freed or overwritten.
+    };
+
+    [[nodiscard]] Estimate estimate(int vertex) const;
+    [[nodiscard]] Size traffic_cost(int vertex) const;
+
+    const Graph& graph_;
+    std::vector<Estimate> estimates_;
+};
+
+/// Whether a write that reads what it overwrites had better fill a second buffer than go through a temporary.
+bool prefers_second_buffer(const Vertex& write);
+
+}  // namespace numfuse
