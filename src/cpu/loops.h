@@ -18,11 +18,12 @@ inline constexpr int kChunk = 32;
 constexpr int register_size(DType dtype) { return dtype == DType::Float16 ? 4 : itemsize(dtype); }
 
 /// Computes `count` elements, and perhaps the rest of the last chunk, whatever that holds. If bit `i` of `uniform` is
-/// set, operand `i` is one chunk of equal elements that stands for all. `out` may be an operand of its element size.
+/// set, operand `i` is one chunk of equal elements that stands for all. `out` may be an operand of its element size
+/// that is not uniform.
 using MapLoop = void (*)(int count, std::byte* out, const std::byte* a, const std::byte* b, const std::byte* c,
                          unsigned uniform);
 
-/// Folds each of `rows` consecutive runs of `count` elements into one element of `out`, reading nothing past them.
+/// Folds each of `rows` consecutive runs of `count > 0` elements into one element of `out`, reading nothing past them.
 /// The order depends on `count` alone. Up to `kSequentialFold` elements it is `((identity op x0) op x1) ...`.
 using FoldLoop = void (*)(int rows, int count, std::byte* out, const std::byte* values);
 

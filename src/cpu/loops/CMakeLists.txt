@@ -2,8 +2,15 @@
 set(exact_flags -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
 numfuse_layer(cpu_loops USES ops)
-target_compile_options(numfuse_cpu_loops PRIVATE ${exact_flags})
+# Packing the two parts of a complex number into a vector costs the serial loops more than it saves.
+target_compile_options(numfuse_cpu_loops PRIVATE ${exact_flags} -fno-tree-slp-vectorize)
 target_link_libraries(numfuse_cpu_loops PRIVATE ${CMAKE_DL_LIBS})
+
+# The first three are explained in ops/scalar/pragmas.h. Without the fourth, GCC copies short arrays in narrow pieces,
+# which stalls the wide loads that follow.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set(tuning_flags -fno-tree-pre -fno-thread-jumps -fno-tree-sink -fno-tree-loop-distribute-patterns)
+endif()
 
 file(GLOB vector_sources CONFIGURE_DEPENDS vector/*.cpp)
 
@@ -14,7 +21,7 @@ function(numfuse_vector_loops isa)
     list(JOIN flags " " joined)
     add_library(numfuse_loops_${isa} OBJECT ${vector_sources})
     target_link_libraries(numfuse_loops_${isa} PRIVATE numfuse_ops)
-    target_compile_options(numfuse_loops_${isa} PRIVATE ${flags} -O2 -ftree-vectorize -Wall -Wextra)
+    target_compile_options(numfuse_loops_${isa} PRIVATE ${flags} -O2 -ftree-vectorize -falign-loops=32 ${tuning_flags} -Wall -Wextra)
     target_compile_definitions(numfuse_loops_${isa}
         PRIVATE NUMFUSE_ISA=${isa} NUMFUSE_ISA_NAME="${isa}" NUMFUSE_ISA_FLAGS="${joined}")
     target_sources(numfuse_cpu_loops PRIVATE $<TARGET_OBJECTS:numfuse_loops_${isa}>)

@@ -7,27 +7,22 @@
 
 namespace numfuse::scalar {
 
+/// Turns an odd circular function into its hyperbolic twin, and back.
 template <class T>
-static Complex<T> times_i(Complex<T> z) {
-    return {-z.im, z.re};
+static Complex<T> swapped(Complex<T> z) {
+    return {z.im, z.re};
 }
 
-template <class T>
-static Complex<T> over_i(Complex<T> z) {
-    return {z.im, -z.re};
-}
-
-/// Beyond this, `exp(-x)` is lost beside `exp(x)`.
-constexpr f64 kOneSided = 20;
-
+/// `factor * cosh(x)`, which may be in range although `cosh(x)` is not.
 template <class T>
 static T times_cosh(T factor, T x) {
-    return fabs(x) > 709 ? times_exp(factor * (libm::exp(kOneSided) / 2), fabs(x) - kOneSided) : factor * cosh(x);
+    return fabs(x) > kLargestExp ? times_exp(factor * (libm::exp(kLargestExp) / 2), fabs(x) - kLargestExp)
+                                 : factor * cosh(x);
 }
 
 template <class T>
 static T times_sinh(T factor, T x) {
-    return fabs(x) > 709 ? times_cosh(factor, x) * sign(x) : factor * sinh(x);
+    return fabs(x) > kLargestExp ? times_cosh(factor, x) * sign(x) : factor * sinh(x);
 }
 
 template <class T>
@@ -35,7 +30,7 @@ static Complex<T> sinh(Complex<T> z) {
     const f64 x = z.re;
     const f64 y = z.im;
     if (y == 0) return from_parts<T>(sinh(x), y);
-    if (!isfinite(y) && (x == 0 || isinf(x))) return from_parts<T>(x, y * 0);
+    if (!isfinite(y) && (x == 0 || isinf(x))) return from_parts<T>(x == 0 ? x : fabs(x), y * 0);
     return from_parts<T>(times_sinh(cos(y), x), times_cosh(sin(y), x));
 }
 
@@ -43,7 +38,7 @@ template <class T>
 static Complex<T> cosh(Complex<T> z) {
     const f64 x = z.re;
     const f64 y = z.im;
-    if (y == 0) return from_parts<T>(cosh(x), y * copysign(1.0, x));
+    if (y == 0) return from_parts<T>(cosh(x), isnan(x) ? y : y * copysign(1.0, x));
     if (!isfinite(y) && x == 0) return from_parts<T>(y * 0, 0);
     if (!isfinite(y) && isinf(x)) return from_parts<T>(fabs(x), y * 0);
     return from_parts<T>(times_cosh(cos(y), x), times_sinh(sin(y), x));
@@ -56,25 +51,27 @@ static Complex<T> tanh(Complex<T> z) {
     if (y == 0) return from_parts<T>(libm::tanh(x), y);
     if (x == 0) return from_parts<T>(x, tan(y));
     if (isinf(x) && !isfinite(y)) return from_parts<T>(sign(x), copysign(0.0, y));
-    const f64 twist = sin(y) * cos(y);
-    if (fabs(x) > kOneSided && isfinite(y)) return from_parts<T>(sign(x), times_exp(4 * twist, -2 * fabs(x)));
-    const f64 divisor = libm::fma(sinh(x), sinh(x), square(cos(y)));
-    return from_parts<T>(sinh(2 * x) / 2 / divisor, twist / divisor);
+    // The quotient of sinh and cosh, with both scaled by exp(-|x|).
+    const f64 decay = libm::exp(-2 * fabs(x));
+    const f64 rise = -expm1(-2 * fabs(x));
+    const f64 weight = 4 * decay * cos(y);
+    const f64 divisor = libm::fma(rise, rise, weight * cos(y));
+    return from_parts<T>(copysign(libm::fma(rise, decay, rise) / divisor, x), weight * sin(y) / divisor);
 }
 
 template <class T>
 static Complex<T> sin(Complex<T> z) {
-    return over_i(sinh(times_i(z)));
+    return swapped(sinh(swapped(z)));
 }
 
 template <class T>
 static Complex<T> cos(Complex<T> z) {
-    return cosh(times_i(z));
+    return cosh(Complex<T>{-z.im, z.re});
 }
 
 template <class T>
 static Complex<T> tan(Complex<T> z) {
-    return over_i(tanh(times_i(z)));
+    return swapped(tanh(swapped(z)));
 }
 
 /// Whether 1 is lost beside the square of the number.
@@ -117,13 +114,13 @@ static Complex<T> arccos(Complex<T> z) {
 
 template <class T>
 static Complex<T> arcsinh(Complex<T> z) {
-    return times_i(arcsin(over_i(z)));
+    return swapped(arcsin(swapped(z)));
 }
 
 template <class T>
 static Complex<T> arccosh(Complex<T> z) {
     const Complex<T> angle = arccos(z);
-    return {fabs(angle.im), copysign(angle.re, z.im)};
+    return {fabs(angle.im), isnan(z.im) ? angle.re : copysign(angle.re, z.im)};
 }
 
 template <class T>
@@ -147,7 +144,7 @@ static Complex<T> arctanh(Complex<T> z) {
 
 template <class T>
 static Complex<T> arctan(Complex<T> z) {
-    return over_i(arctanh(times_i(z)));
+    return swapped(arctanh(swapped(z)));
 }
 
 }  // namespace numfuse::scalar

@@ -30,13 +30,15 @@ static Complex<T> sqrt(Complex<T> z) {
     return x >= 0 ? from_parts<T>(major, copysign(minor, y)) : from_parts<T>(minor, copysign(major, y));
 }
 
+/// The largest whole number whose exponential is finite.
+constexpr f64 kLargestExp = 709;
+
 /// `factor * exp(x)`, which may be in range although `exp(x)` is not.
 template <class T>
 static T times_exp(T factor, T x) {
-    constexpr T kStep = 709;
-    for (int step = 0; step < 2 && x > kStep; ++step) {
-        factor *= libm::exp(kStep);
-        x -= kStep;
+    for (int step = 0; step < 2 && x > kLargestExp; ++step) {
+        factor *= libm::exp(kLargestExp);
+        x -= kLargestExp;
     }
     return factor * libm::exp(x);
 }
@@ -55,11 +57,11 @@ static Complex<T> exp2(Complex<T> z) {
     constexpr f64 kLn2Error = 2.3190468138462996e-17;
     const f64 x = z.re;
     const f64 y = z.im;
+    if (y == 0) return from_parts<T>(exp2(x), y);
     const c128 rough = exp(c128{x * kLn2, y * kLn2});
     if (!isfinite(rough) || equal(rough, c128{0, 0})) return cast<Complex<T>>(rough);
     // What rounding took from the two products would otherwise be magnified by their size.
     const auto lost = [](f64 part) { return libm::fma(part, kLn2, -(part * kLn2)) + part * kLn2Error; };
-    if (y == 0) return from_parts<T>(exp2(x), y);
     return cast<Complex<T>>(multiply(rough, exp(c128{lost(x), lost(y)})));
 }
 
@@ -75,15 +77,17 @@ static Complex<T> expm1(Complex<T> z) {
 /// `x^2 + y^2 + offset`, accurate however much of it cancels.
 template <class T>
 static T squares_plus(T x, T y, T offset) {
-    const T terms[] = {x * x, y * y, libm::fma(x, x, -(x * x)), libm::fma(y, y, -(y * y))};
-    T sum = offset;
-    T lost = 0;
-    for (const T term : terms) {
-        const T next = sum + term;
-        lost += fabs(sum) >= fabs(term) ? (sum - next) + term : (term - next) + sum;
-        sum = next;
+    T terms[] = {libm::fma(x, x, -(x * x)), libm::fma(y, y, -(y * y)), x * x, y * y, offset};
+    // A sweep moves the sum into the last term, and leaves each rounding error in the place before.
+    for (int sweep = 0; sweep < 2; ++sweep) {
+        for (int i = 1; i < 5; ++i) {
+            const T sum = terms[i - 1] + terms[i];
+            const T taken = sum - terms[i];
+            terms[i - 1] = (terms[i - 1] - taken) + (terms[i] - (sum - taken));
+            terms[i] = sum;
+        }
     }
-    return sum + lost;
+    return terms[0] + terms[1] + terms[2] + terms[3] + terms[4];
 }
 
 template <class T>

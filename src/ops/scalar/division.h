@@ -12,7 +12,7 @@ NUMFUSE_INLINE T divide(T a, T b) {
 
 /// Smith's method, which squares neither part of the divisor.
 template <class T>
-static Complex<T> divide(Complex<T> a, Complex<T> b) {
+NUMFUSE_INLINE Complex<T> divide(Complex<T> a, Complex<T> b) {
     if (b.re == 0 && b.im == 0) return {a.re / fabs(b.re), a.im / fabs(b.im)};
     if (fabs(b.re) >= fabs(b.im)) {
         const T ratio = b.im / b.re;
@@ -36,7 +36,7 @@ NUMFUSE_INLINE T reciprocal(T x) {
 }
 
 template <class T>
-static Complex<T> reciprocal(Complex<T> z) {
+NUMFUSE_INLINE Complex<T> reciprocal(Complex<T> z) {
     if (fabs(z.im) <= fabs(z.re)) {
         const T ratio = z.im / z.re;
         const T divisor = z.re + z.im * ratio;
@@ -63,12 +63,22 @@ NUMFUSE_INLINE T quotient(T a, T b) {
     return b == 0 ? T{0} : static_cast<T>(a / b);
 }
 
+/// `fmod` of positive floats. The math library's goes bit by bit, so it is kept for huge quotients.
+template <class T>
+static T modulus(T a, T b) {
+    const T ratio = a / b;
+    if (!(ratio < power_of_two<T, kFractionBits<T>>()) || isinf(b)) return libm::fmod(a, b);
+    // The whole quotient is right or one too large; either way what it leaves is exact.
+    const T rest = libm::fma(-static_cast<T>(static_cast<i64>(ratio)), b, a);
+    return rest < 0 ? rest + b : rest;
+}
+
 template <class T>
 NUMFUSE_INLINE T fmod(T a, T b) {
     if constexpr (is_integer<T>) {
         return where(b == 0, T{0}, subtract(a, multiply(quotient(a, b), b)));
     } else {
-        return exactly<T>(libm::fmod(widen(a), widen(b)));
+        return exactly<T>(libm::copysign(modulus(fabs(widen(a)), fabs(widen(b))), widen(a)));
     }
 }
 

@@ -39,11 +39,10 @@ NUMFUSE_INLINE T left_shift(T x, T distance) {
 template <class T>
 NUMFUSE_INLINE T right_shift(T x, T distance) {
     const Wrapping<T> places = static_cast<Bits<T>>(distance);
-    if constexpr (is_signed<T>) {
+    if constexpr (is_signed<T> || kWidth<T> < 32) {
         return static_cast<T>(x >> minimum<Wrapping<T>>(places, kWidth<Wrapping<T>> - 1));
     } else {
-        const Wrapping<T> shifted = static_cast<Wrapping<T>>(x) >> (places % kWidth<Wrapping<T>>);
-        return static_cast<T>(places < kWidth<T> ? shifted : 0);
+        return where(places < kWidth<T>, x >> (places % kWidth<T>), T{0});
     }
 }
 

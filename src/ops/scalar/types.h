@@ -7,7 +7,7 @@
 #ifdef __CUDACC__
 #define NUMFUSE_INLINE static __forceinline__
 #else
-/// For straight-line code: a call left in a loop would keep it from being vectorised.
+/// For short code: a call left in a loop would keep it from being vectorised.
 #define NUMFUSE_INLINE [[gnu::always_inline]] static inline
 #endif
 

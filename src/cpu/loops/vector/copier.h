@@ -12,6 +12,7 @@ namespace {  // Each instruction set needs its own copy.
 
 /// The same elements in the same order, as one row if they are evenly spaced.
 inline Patch flattened(const Patch& patch) {
+    if (patch.rows == 0 || patch.columns == 0) return {1, 0, 0, 1};
     if (patch.columns == 1) return {1, patch.rows, 0, patch.row_stride};
     if (patch.row_stride != patch.columns * patch.column_stride) return patch;
     return {1, patch.rows * patch.columns, 0, patch.column_stride};
@@ -24,10 +25,11 @@ class Copier {
     static void gather(std::byte* to, const std::byte* from, const Patch& given) {
         const Patch patch = flattened(given);
         const std::int64_t pitch = patch.columns * kSize;
-        if (patch.rows > 1 && patch.row_stride == 0) return repeat_row(to, from, patch);
-        if (patch.rows > 1 && patch.columns == 2) return gather_narrow<2>(to, from, patch);
-        if (patch.rows > 1 && patch.columns == 3) return gather_narrow<3>(to, from, patch);
-        if (patch.rows > 1 && patch.columns == 4) return gather_narrow<4>(to, from, patch);
+        if (patch.rows == 1) return gather_rows(to, from, patch);
+        if (patch.row_stride == 0) return repeat_row(to, from, patch);
+        if (patch.columns == 2) return gather_narrow<2>(to, from, patch);
+        if (patch.columns == 3) return gather_narrow<3>(to, from, patch);
+        if (patch.columns == 4) return gather_narrow<4>(to, from, patch);
         if constexpr (kSize < 16) {
             if (is_transposed(patch) && Transposer<T>::fits(patch.columns, patch.rows)) {
                 return Transposer<T>::run(to, pitch, from, patch.column_stride, patch.columns, patch.rows);
@@ -42,6 +44,10 @@ class Copier {
         if (patch.rows > 1 && patch.columns == 2) return scatter_narrow<2>(to, patch, from);
         if (patch.rows > 1 && patch.columns == 3) return scatter_narrow<3>(to, patch, from);
         if (patch.rows > 1 && patch.columns == 4) return scatter_narrow<4>(to, patch, from);
+        if (patch.row_stride == kSize && patch.column_stride == patch.rows * kSize) {
+            // The patch is one block of memory, which is the register's transpose.
+            return gather(to, from, {patch.columns, patch.rows, kSize, pitch});
+        }
         if constexpr (kSize < 16) {
             if (is_transposed(patch) && Transposer<T>::fits(patch.rows, patch.columns)) {
                 return Transposer<T>::run(to, patch.column_stride, from, pitch, patch.rows, patch.columns);
@@ -87,6 +93,7 @@ class Copier {
     template <class V>
     NUMFUSE_INLINE void fill_vectors(std::byte* to, V lanes, std::int64_t bytes) {
         std::byte* const last = to + bytes - sizeof lanes;
+#pragma GCC unroll 2
         for (; to < last; to += sizeof lanes) std::memcpy(to, &lanes, sizeof lanes);
         std::memcpy(last, &lanes, sizeof lanes);
     }
@@ -155,7 +162,12 @@ class Copier {
 
     template <int Columns>
     static void scatter_narrow(std::byte* to, const Patch patch, const std::byte* from) {
-        copy_narrow<Columns>(patch.rows, to, patch.row_stride, patch.column_stride, from, Columns * kSize, kSize);
+        constexpr std::int64_t kPitch = Columns * kSize;
+        if (patch.row_stride == kSize) {
+            copy_narrow<Columns>(patch.rows, to, kSize, patch.column_stride, from, kPitch, kSize);
+        } else {
+            copy_narrow<Columns>(patch.rows, to, patch.row_stride, patch.column_stride, from, kPitch, kSize);
+        }
     }
 };
 

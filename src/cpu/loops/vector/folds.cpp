@@ -49,6 +49,7 @@ struct Fold {
             return lanes[0];
         } else {
             T halved[Width / 2];
+            NUMFUSE_INDEPENDENT_ROLLED
             for (int i = 0; i < Width / 2; ++i) halved[i] = combine(lanes[i], lanes[i + Width / 2]);
             return tree<Width / 2>(halved);
         }
@@ -77,7 +78,7 @@ struct Fold {
 
     static void run(int rows, int count, std::byte* out, const std::byte* values) {
         constexpr int kRowsAtOnce = 8;
-        if constexpr (scalar::is_any_of<T, float, double>) {
+        if constexpr (scalar::is_any_of<T, float, double, scalar::u8>) {
             if (count == 2) return tiny_rows<2>(rows, out, values);
             if (count == 3) return tiny_rows<3>(rows, out, values);
             if (count == 4) return tiny_rows<4>(rows, out, values);
@@ -89,7 +90,7 @@ struct Fold {
             for (; row < rows; ++row) store(out, row, fold_row(count, values + row * pitch));
             return;
         }
-        if constexpr (scalar::is_float<T>) {
+        if constexpr (scalar::is_any_of<T, float, double>) {
             for (; row + kRowsAtOnce <= rows; row += kRowsAtOnce) {
                 short_rows<kRowsAtOnce>(count, out + row * sizeof(T), values + row * pitch);
             }
@@ -98,23 +99,24 @@ struct Fold {
     }
 };
 
-consteval bool has_identity(Op op) {
+constexpr bool has_identity(Op op) {
     return op == Op::add || op == Op::multiply || op == Op::minimum || op == Op::maximum || op == Op::logical_and ||
            op == Op::logical_or;
 }
 
-/// On bools, every fold is one of two.
-consteval Op shared_op(Op op, DType dtype) {
-    if (dtype != DType::Bool) return op;
-    return op == Op::add || op == Op::maximum || op == Op::logical_or ? Op::logical_or : Op::logical_and;
+/// Every fold of bools is the maximum or the minimum of their bytes.
+constexpr Op as_bytes(Op op) {
+    return op == Op::add || op == Op::maximum || op == Op::logical_or ? Op::maximum : Op::minimum;
 }
 
 }  // namespace
 
 constexpr ByOp<ByDType<FoldLoop>> kFolds = tabulate<Op, kOpCount>([]<Op Which>() {
     return for_each_dtype([]<DType Of>() -> FoldLoop {
-        if constexpr (has_identity(Which) && takes(Which, Of)) {
-            return &Fold<shared_op(Which, Of), ScalarType<shared_dtype(Which, Of)>>::run;
+        if constexpr (has_identity(Which) && Of == DType::Bool) {
+            return &Fold<as_bytes(Which), scalar::u8>::run;
+        } else if constexpr (has_identity(Which) && takes(Which, Of)) {
+            return &Fold<Which, ScalarType<shared_dtype(Which, Of)>>::run;
         } else {
             return nullptr;
         }

@@ -7,7 +7,7 @@ namespace numfuse::cpu::NUMFUSE_ISA {
 namespace {
 
 /// The C function that an op is, if libmvec has it. glibc keeps each within 4 ULP.
-consteval const char* c_name(Op op) {
+constexpr const char* c_name(Op op) {
     switch (op) {
         case Op::power:
         case Op::float_power: return "pow";

@@ -18,6 +18,7 @@ struct Transposer {
     static constexpr int kSide = 16 / sizeof(T);
     static constexpr int kSquares = kVectorBytes > 16 ? 2 : 1;
     static constexpr int kLength = kSquares * kSide;
+    static constexpr int kLinesAhead = 2 * kLength;
     using Line = Vector<T, kSquares * 16>;
 
     /// Alternates elements of `a` and `b`, from the first or the second half of each square.
@@ -56,14 +57,25 @@ struct Transposer {
         }(std::make_integer_sequence<int, kSide>());
     }
 
+    /// The processor does not foresee short reads that lie far apart. These go to L2, where fewer of them collide.
+    NUMFUSE_INLINE void prefetch(const std::byte* from, std::int64_t pitch, std::int64_t bytes) {
+        constexpr std::int64_t kCacheLine = 64;
+        for (int line = 0; line < kLength; ++line, from += pitch) {
+            for (std::int64_t done = 0; done < bytes; done += kCacheLine) __builtin_prefetch(from + done, 0, 2);
+            __builtin_prefetch(from + bytes - 1, 0, 2);
+        }
+    }
+
     static constexpr bool fits(std::int64_t lines, std::int64_t length) { return lines >= kLength && length >= kSide; }
 
     /// Turns `lines` lines of `length` elements into `length` lines of `lines`. The last blocks overlap those before.
     static void run(std::byte* to, std::int64_t to_pitch, const std::byte* from, std::int64_t from_pitch,
                     std::int64_t lines, std::int64_t length) {
         constexpr std::int64_t kSize = sizeof(T);
+        const bool far_apart = from_pitch > 2048 && from_pitch > length * kSize;
         for (std::int64_t next_line = 0; next_line < lines; next_line += kLength) {
             const std::int64_t line = next_line + kLength <= lines ? next_line : lines - kLength;
+            if (far_apart) prefetch(from + (line + kLinesAhead) * from_pitch, from_pitch, length * kSize);
             for (std::int64_t next = 0; next < length; next += kSide) {
                 const std::int64_t i = next + kSide <= length ? next : length - kSide;
                 block(to + i * to_pitch + line * kSize, to_pitch, from + line * from_pitch + i * kSize, from_pitch);
