@@ -43,7 +43,7 @@ class EachIsa : public testing::TestWithParam<const char*> {
 };
 
 #define NUMFUSE_FOR_EACH_ISA(Suite)                                                  \
-    using Suite = EachIsa;                                                           \
+    struct Suite : EachIsa {};                                                       \
     INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("baseline", "avx2", "avx512"), \
                              [](const auto& test) { return std::string(test.param); })
 

@@ -78,7 +78,9 @@ void check_rounding_around_each_tie() {
         ASSERT_EQ(half_bits(tie), below + below % 2);
         ASSERT_EQ(half_bits(std::nextafter(tie, 2 * tie)), below + 1);
     }
-    for (T huge = 65536; std::isfinite(huge); huge *= 2) ASSERT_EQ(half_bits(huge), kHalfInfinity);
+    for (int exponent = 16; exponent < std::numeric_limits<T>::max_exponent; ++exponent) {
+        ASSERT_EQ(half_bits(std::ldexp(T{1}, exponent)), kHalfInfinity);
+    }
     EXPECT_EQ(half_bits(static_cast<T>(-kInfinity)), kHalfInfinity | 0x8000);
     EXPECT_GT(half_bits(std::numeric_limits<T>::quiet_NaN()) & 0x7fff, kHalfInfinity);
 }

@@ -51,12 +51,13 @@ static Complex<T> tanh(Complex<T> z) {
     if (y == 0) return from_parts<T>(libm::tanh(x), y);
     if (x == 0) return from_parts<T>(x, tan(y));
     if (isinf(x) && !isfinite(y)) return from_parts<T>(sign(x), copysign(0.0, y));
-    // The quotient of sinh and cosh, with both scaled by exp(-|x|).
+    // The quotient of sinh and cosh, with both scaled by exp(-|x|) / cos(y).
     const f64 decay = libm::exp(-2 * fabs(x));
     const f64 rise = -expm1(-2 * fabs(x));
-    const f64 weight = 4 * decay * cos(y);
-    const f64 divisor = libm::fma(rise, rise, weight * cos(y));
-    return from_parts<T>(copysign(libm::fma(rise, decay, rise) / divisor, x), weight * sin(y) / divisor);
+    const f64 slope = tan(y);
+    const f64 stretched = libm::fma(rise * slope, slope, rise);
+    const f64 divisor = libm::fma(rise, stretched, 4 * decay);
+    return from_parts<T>(copysign(libm::fma(stretched, decay, stretched) / divisor, x), 4 * slope / divisor * decay);
 }
 
 template <class T>

@@ -152,7 +152,8 @@ static Complex<T> whole_power(Complex<T> base, int exponent) {
 template <class T>
 static Complex<T> product_keeping_infinity(Complex<T> a, Complex<T> b) {
     const Complex<T> product{a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-    if (!isnan(product.re) || !isnan(product.im) || !(isinf(a) || isinf(b))) return product;
+    const bool overflows = isinf(a.re * b.re) || isinf(a.im * b.im) || isinf(a.re * b.im) || isinf(a.im * b.re);
+    if (!isnan(product.re) || !isnan(product.im) || !(isinf(a) || isinf(b) || overflows)) return product;
     const auto direction = [](Complex<T> z) {
         const auto part = [&z](T x) { return isinf(z) || isnan(x) ? copysign(cast<T>(isinf(x)), x) : x; };
         return Complex<T>{part(z.re), part(z.im)};

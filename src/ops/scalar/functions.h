@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/scalar/cast.h"
 #include "ops/scalar/integer.h"
 #include "ops/scalar/polynomials.h"
 
@@ -64,21 +65,37 @@ static T float_power(T base, T exponent) {
     return power(base, exponent);
 }
 
+/// A number, and the small amount that rounding took from it.
+template <class T>
+struct Rounded {
+    T value;
+    T lost;
+};
+
 /// The smaller of two numbers less the larger; 0 for equal infinities too.
 template <class T>
-NUMFUSE_INLINE T shortfall(T a, T b) {
-    return where(a == b, T{0}, -fabs(a - b));
+NUMFUSE_INLINE Rounded<T> shortfall(T a, T b) {
+    const T smaller = a < b ? a : b;
+    const T larger = a < b ? b : a;
+    const T gap = smaller - larger;
+    const T taken = gap - smaller;
+    const T lost = (smaller - (gap - taken)) - (larger + taken);
+    return {where(a == b, T{0}, gap), where(isfinite(lost), lost, T{0})};
 }
 
 template <class T>
 NUMFUSE_INLINE T logaddexp(T a, T b) {
-    return narrow<T>(maximum(widen(a), widen(b)) + log1p(exp(shortfall(widen(a), widen(b)))));
+    const auto gap = shortfall(widen(a), widen(b));
+    const Wide<T> ratio = exp(gap.value);
+    return narrow<T>(maximum(widen(a), widen(b)) + log1p(multiply_add(ratio, gap.lost, ratio)));
 }
 
 template <class T>
 static T logaddexp2(T a, T b) {
-    const Wide<T> gain = libm::log1p(exp2(shortfall(widen(a), widen(b)))) * static_cast<Wide<T>>(kLog2E);
-    return narrow<T>(maximum(widen(a), widen(b)) + (equal(a, b) ? 1 : gain));
+    const auto gap = shortfall(cast<f64>(a), cast<f64>(b));
+    const f64 ratio = exp2(gap.value);
+    const f64 gain = equal(a, b) ? 1 : libm::log1p(ratio + ratio * kLn2 * gap.lost) * kLog2E;
+    return cast<T>(cast<f64>(maximum(a, b)) + gain);
 }
 
 }  // namespace numfuse::scalar

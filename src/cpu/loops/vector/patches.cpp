@@ -5,6 +5,10 @@
 #include "ops/scalar/compare.h"
 #include "ops/scalar_types.h"
 
+#ifdef __F16C__
+#include <immintrin.h>
+#endif
+
 namespace numfuse::cpu::NUMFUSE_ISA {
 namespace {
 
@@ -18,9 +22,9 @@ void decode_halves(std::byte* to, const std::byte* from, std::int64_t count) {
     std::int64_t i = 0;
 #ifdef __F16C__
     for (; i + 8 <= count; i += 8) {
-        Vector<short, 16> halves;
+        __m128i halves;
         std::memcpy(&halves, from + i * kHalfSize, sizeof halves);
-        const Vector<float, 32> floats = __builtin_ia32_vcvtph2ps256(halves);
+        const __m256 floats = _mm256_cvtph_ps(halves);
         std::memcpy(to + i * sizeof(f16), &floats, sizeof floats);
     }
 #endif
@@ -36,9 +40,9 @@ void encode_halves(std::byte* to, const std::byte* from, std::int64_t count) {
     std::int64_t i = 0;
 #ifdef __F16C__
     for (; i + 8 <= count; i += 8) {
-        Vector<float, 32> floats;
+        __m256 floats;
         std::memcpy(&floats, from + i * sizeof(f16), sizeof floats);
-        const Vector<short, 16> halves = __builtin_ia32_vcvtps2ph256(floats, 0);
+        const __m128i halves = _mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT);
         std::memcpy(to + i * kHalfSize, &halves, sizeof halves);
     }
 #endif
