@@ -27,9 +27,12 @@ struct Definition;
 #undef NUMFUSE_OP
 
 /// A bool is read as a byte, since padding and views of other dtypes can hold any.
-template <class T>
+template <class T, class Result = T>
 NUMFUSE_INLINE T load(const std::byte* from, std::ptrdiff_t i) {
-    if constexpr (scalar::is_bool<T>) {
+    if constexpr (scalar::is_bool<T> && sizeof(Result) >= 8) {
+        // Tested at the result's width, as GCC cannot split an AVX-512 mask of one chunk that finely.
+        return static_cast<scalar::i64>(0 - static_cast<scalar::u64>(from[i])) < 0;
+    } else if constexpr (scalar::is_bool<T>) {
         return from[i] != std::byte{0};
     } else {
         return reinterpret_cast<const T*>(from)[i];
@@ -68,13 +71,13 @@ NUMFUSE_INLINE void map_chunks(int count, std::byte* out, const std::byte* a, co
     for (; count > 0; count -= kChunk) {
         if constexpr (Of == Pace::Serial) {
             const int length = count < kChunk ? count : kChunk;
-            for (int i = 0; i < length; ++i) store(out, i, Function::apply(load<Operands>(in[At], i)...));
+            for (int i = 0; i < length; ++i) store(out, i, Function::apply(load<Operands, Result>(in[At], i)...));
         } else if constexpr (Of == Pace::Vectorised) {
             NUMFUSE_INDEPENDENT
-            for (int i = 0; i < kChunk; ++i) store(out, i, Function::apply(load<Operands>(in[At], i)...));
+            for (int i = 0; i < kChunk; ++i) store(out, i, Function::apply(load<Operands, Result>(in[At], i)...));
         } else {
             NUMFUSE_INDEPENDENT_UNROLLED
-            for (int i = 0; i < kChunk; ++i) store(out, i, Function::apply(load<Operands>(in[At], i)...));
+            for (int i = 0; i < kChunk; ++i) store(out, i, Function::apply(load<Operands, Result>(in[At], i)...));
         }
         out += kChunk * sizeof(Result);
         ((in[At] += chunk_step<Operands>(uniform, At)), ...);
