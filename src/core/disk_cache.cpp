@@ -27,16 +27,14 @@ std::optional<fs::path> private_folder() {
     std::error_code ignored;
     fs::create_directories(settings().cache_dir, ignored);
     mkdir(folder.c_str(), S_IRWXU);
-    struct stat status {};
+    struct stat status{};
     const bool usable = lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
                         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
     return usable ? std::optional(folder) : std::nullopt;
 }
 
 /// An entry holds its whole key, so two keys with one file name cannot be confused.
-std::string entry(std::string_view key, std::string_view binary) {
-    return text(key, '\0', binary, digest(binary));
-}
+std::string entry(std::string_view key, std::string_view binary) { return text(key, '\0', binary, digest(binary)); }
 
 /// Removes the oldest entries beyond the limit.
 void trim(const fs::path& folder) {

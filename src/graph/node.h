@@ -59,8 +59,8 @@ class Node : public Counted<Node> {
     Device device;
     std::uint8_t axis = 0;
     Direction direction = Direction::Along;
-    bool plain = false;  ///< A reduce whose input is a matrix in memory, with the kept axes as rows or as columns.
-    bool pinned = false;         ///< A write to memory that the outside can see, which must happen in place.
+    bool plain = false;   ///< A reduce whose input is a matrix in memory, with the kept axes as rows or as columns.
+    bool pinned = false;  ///< A write to memory that the outside can see, which must happen in place.
     bool needed_before = false;  ///< Already computed once inside a kernel, without being stored.
     int mark = 0;                ///< Scratch for whoever is numbering nodes.
     std::uint64_t serial;        ///< Grows in program order.

@@ -1,14 +1,9 @@
 #include "graph/recording.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace numfuse {
 namespace {
-
-/// With fewer kept elements side by side than this, a long reduction is faster along its folded axes.
-std::int64_t least_run_across(Device device) { return device.is_cpu() ? 16 : 5; }
-constexpr std::int64_t kLongFold = 64;
 
 Ref<Node> make_node(NodeKind kind, Device device, DType dtype, const LayoutRef& layout) {
     return Ref<Node>::make(kind, device, dtype, layout, layout->size * itemsize(dtype));
@@ -34,7 +29,8 @@ Ref<Node> record_complex_part(const Ref<Node>& whole, const Layout& layout, DTyp
     }
     Ref<Node> part = make_node(NodeKind::Map, whole->device, dtype, dense_layout(layout.shape, itemsize(dtype)));
     part->op = is_whole(layout.offset) ? Op::real : Op::imag;
-    part->inputs.push_back({whole, make_layout(layout.offset / size * size, layout.shape, layout.strides), {}, whole->dtype});
+    part->inputs.push_back(
+        {whole, make_layout(layout.offset / size * size, layout.shape, layout.strides), {}, whole->dtype});
     return part;
 }
 
@@ -46,42 +42,6 @@ Input input_of(const View& view, LayoutRef layout) {
         }
     }
     return {version, std::move(layout), {}, view.dtype};
-}
-
-/// As `memory_order`, but like NumPy's iterator it takes no hint from an axis that is broadcast or has one element.
-Axes iteration_order(const Layout& layout) {
-    const Dims strides = broadcast_strides(layout, layout.rank());
-    Axes order;
-    for (int axis = layout.rank() - 1; axis >= 0; --axis) {
-        int position = 0;
-        for (int i = 0; i < order.size() && strides[axis] != 0; ++i) {
-            if (strides[order[i]] == 0) continue;
-            if (std::abs(strides[order[i]]) <= std::abs(strides[axis])) break;
-            position = i + 1;
-        }
-        order.insert(position, axis);
-    }
-    return order;
-}
-
-/// Decides from the input's layout alone, never from what will be fused, which way a reduction runs.
-void choose_direction(Node& node, const Layout& layout, const Axes& order, AxisMask axes) {
-    std::int64_t kept_run = 1;
-    int changes = 0;
-    int previous = -1;
-    for (const int axis : order) {
-        if (layout.shape[axis] == 1) continue;
-        kept_run = has_axis(axes, axis) ? 1 : kept_run * layout.shape[axis];
-        changes += static_cast<int>(previous >= 0 && has_axis(axes, axis) != has_axis(axes, previous));
-        previous = axis;
-    }
-    const std::int64_t folded = layout.size / node.layout->size;
-    if (kept_run >= (folded < kLongFold ? 2 : least_run_across(node.device))) {
-        node.direction = Direction::Across;
-    } else if (kept_run > 1) {
-        node.direction = Direction::AlongStrided;
-    }
-    node.plain = changes <= 1 && node.direction != Direction::AlongStrided;
 }
 
 /// Reverses the axes along which the target runs backwards, in both layouts.
@@ -96,7 +56,8 @@ void make_ascending(Layout& target, Layout& value) {
 }
 
 Ref<Node> record_copy(Input input, const Dims& shape) {
-    Ref<Node> copy = make_node(NodeKind::Map, input.node->device, input.dtype, dense_layout(shape, itemsize(input.dtype)));
+    Ref<Node> copy =
+        make_node(NodeKind::Map, input.node->device, input.dtype, dense_layout(shape, itemsize(input.dtype)));
     copy->inputs.push_back(std::move(input));
     return copy;
 }
@@ -137,31 +98,16 @@ Ref<Node> record_join(std::span<const View> pieces, int axis, const LayoutRef& l
     return node;
 }
 
-LayoutRef reduced_layout(const View& array, AxisMask axes) {
-    Dims shape = array.shape();
-    for (int axis = 0; axis < shape.size(); ++axis) {
-        if (has_axis(axes, axis)) shape[axis] = 1;
-    }
-    return dense_layout(shape, itemsize(array.dtype), iteration_order(*array.layout));
-}
-
-Ref<Node> record_reduce(Op op, const View& array, AxisMask axes) {
-    const Axes order = iteration_order(*array.layout);
-    Axes kept_first;
-    Dims shape;
-    for (const int axis : order) {
-        if (has_axis(axes, axis)) {
-            kept_first.push_back(axis);
-        } else {
-            kept_first.insert(shape.size(), axis);
-            shape.push_back(array.shape()[axis]);
-        }
-    }
-    Input input = input_of(array, permuted(*array.layout, kept_first));
-    Ref<Node> node = make_node(NodeKind::Reduce, array.device(), array.dtype, dense_layout(shape, itemsize(array.dtype)));
+Ref<Node> record_reduce(Op op, const View& array, const Reduction& reduction) {
+    const Dims& shape = reduction.input->shape;
+    const LayoutRef layout =
+        dense_layout(Dims(shape.begin(), shape.begin() + reduction.kept_rank), itemsize(array.dtype));
+    Input input = input_of(array, reduction.input);
+    Ref<Node> node = make_node(NodeKind::Reduce, array.device(), array.dtype, layout);
     node->op = op;
+    node->direction = reduction.direction;
+    node->plain = reduction.plain;
     node->inputs.push_back(std::move(input));
-    choose_direction(*node, *array.layout, order, axes);
     return node;
 }
 
@@ -193,7 +139,8 @@ Ref<Node> record_write(const View& target, const View& value) {
 bool covers_storage(const View& view) {
     const int size = itemsize(view.dtype);
     if (view.size() * size != view.storage->bytes()) return false;
-    return is_c_contiguous(*view.layout, size) || is_c_contiguous(*permuted(*view.layout, memory_order(*view.layout)), size);
+    return is_c_contiguous(*view.layout, size) ||
+           is_c_contiguous(*permuted(*view.layout, memory_order(*view.layout)), size);
 }
 
 }  // namespace numfuse

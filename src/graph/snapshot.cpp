@@ -38,7 +38,9 @@ bool Snapshot::contains(const Node& node) const {
 void Snapshot::collect(std::span<Node* const> outputs) {
     nodes.clear();
     int wanted = 0;
-    const auto want = [&wanted](Node& node) { wanted += static_cast<int>(std::exchange(node.mark, kWanted) != kWanted); };
+    const auto want = [&wanted](Node& node) {
+        wanted += static_cast<int>(std::exchange(node.mark, kWanted) != kWanted);
+    };
     for (Node* output : outputs) want(*output);
     for (Node* node = *std::ranges::max_element(outputs, {}, &Node::serial); wanted > 0; node = node->older()) {
         if (node->mark != kWanted) continue;
@@ -105,7 +107,8 @@ void Snapshot::describe() {
             continue;
         }
         structure.push_back(bytes_of(node.kind, node.op, node.dtype, node.axis, node.direction,
-                                     node.plain | node.pinned << 1 | node.needed_before << 2, claims[i].held, claims[i].requested));
+                                     node.plain | node.pinned << 1 | node.needed_before << 2, claims[i].held,
+                                     claims[i].requested));
         const std::uint64_t layout = number(*node.layout);
         structure.push_back(layout << 32 | node.inputs.size());
         for (const Input& input : node.inputs) {

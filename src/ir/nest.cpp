@@ -8,7 +8,8 @@ DType Nest::input_dtype(const Instruction& instruction) const {
 
 int Nest::cost() const {
     int total = static_cast<int>(places.size());
-    for (const Instruction& instruction : instructions) total += instruction.arity() > 0 ? info(instruction.op).cost : 0;
+    for (const Instruction& instruction : instructions)
+        total += instruction.arity() > 0 ? info(instruction.op).cost : 0;
     return total;
 }
 

@@ -21,7 +21,9 @@ enum class Direction : std::uint8_t {
 };
 
 /// The most elements that a row may have if the result of one fold is to be used inside the next.
-constexpr std::int64_t longest_resident_row(Direction direction) { return direction == Direction::Across ? 256 : 32768; }
+constexpr std::int64_t longest_resident_row(Direction direction) {
+    return direction == Direction::Across ? 256 : 32768;
+}
 
 enum class StrideClass : std::uint8_t { Zero, Unit, Any };
 
@@ -93,7 +95,9 @@ class Arguments {
     [[nodiscard]] std::int64_t row_length() const { return product(outer_rank_, rank_); }
 
     [[nodiscard]] std::int64_t offset(int place) const { return sizes_[(place + 1) * (rank_ + 1)]; }
-    [[nodiscard]] std::int64_t stride(int place, int axis) const { return sizes_[(place + 1) * (rank_ + 1) + 1 + axis]; }
+    [[nodiscard]] std::int64_t stride(int place, int axis) const {
+        return sizes_[(place + 1) * (rank_ + 1) + 1 + axis];
+    }
     [[nodiscard]] std::byte* buffer(int place) const { return buffers_[place]; }
     /// The address at which all indices are 0, as an integer.
     [[nodiscard]] std::int64_t origin(int place) const {
@@ -101,7 +105,8 @@ class Arguments {
     }
     [[nodiscard]] const Value& number(int position) const { return numbers_[position]; }
 
-    /// Whether the place's address is a multiple of `bytes`, a power of two, whatever its indices. Axis `except` stays 0.
+    /// Whether the place's address is a multiple of `bytes`, a power of two, whatever its indices. Axis `except` stays
+    /// 0.
     [[nodiscard]] bool is_aligned(int place, int bytes, int except = -1) const {
         std::int64_t bits = origin(place);
         for (int axis = 0; axis < rank_; ++axis) bits |= axis == except ? 0 : stride(place, axis);

@@ -10,6 +10,9 @@
 /// Prints a nest's arithmetic as calls into ops/scalar, which are both C++ and CUDA. Back ends add their loops.
 namespace numfuse {
 
+/// What printed code expects to stand between `scalar_source()` and itself.
+inline constexpr std::string_view kPreamble = "namespace op = numfuse::scalar;\nusing namespace op;\n";
+
 inline std::string_view type_name(DType dtype) { return info(dtype).scalar_type; }
 
 /// The expression of a `Compute`, given those of its operands.

@@ -35,7 +35,8 @@ bool all_loads(const Fusion& fusion, int kernel, int vertex, Test test) {
 void add_copy(const Graph& graph, Fusion& fusion, int write, DType dtype, const Sizes& extents, const Access& place) {
     if (product(extents) == 0) return;
     Part part{.kernel = fusion.homes[write], .extents = extents};
-    part.uses.push_back({.vertex = graph[write].inputs[0].vertex, .dtype = dtype, .access = place, .form = Use::Form::Loaded});
+    part.uses.push_back(
+        {.vertex = graph[write].inputs[0].vertex, .dtype = dtype, .access = place, .form = Use::Form::Loaded});
     part.outputs.push_back({write, place, 0});
     std::vector<int>& parts = fusion.kernels[part.kernel].parts;
     parts.insert(parts.begin(), static_cast<int>(fusion.parts.size()));
@@ -62,19 +63,23 @@ void copy_unwritten(const Graph& graph, Fusion& fusion, int write) {
     }
     // The elements before the first slab and after the last are two rows of one copy, if they are equally many.
     const Size end = place.offset + span;
-    if (place.offset == self.bytes - end) return add_copy(graph, fusion, write, dtype, {2, place.offset / size}, {0, {end, size}});
+    if (place.offset == self.bytes - end)
+        return add_copy(graph, fusion, write, dtype, {2, place.offset / size}, {0, {end, size}});
     add_copy(graph, fusion, write, dtype, {place.offset / size}, {0, {size}});
     add_copy(graph, fusion, write, dtype, {(self.bytes - end) / size}, {end, {size}});
 }
 
 class Assigner {
   public:
-    Assigner(const Graph& graph, Fusion& fusion) : graph_(graph), fusion_(fusion), deaths_(find_deaths(graph, fusion)) {}
+    Assigner(const Graph& graph, Fusion& fusion)
+        : graph_(graph), fusion_(fusion), deaths_(find_deaths(graph, fusion)) {}
 
     int base_if_reusable(int write) {
         const int kernel = fusion_.homes[write];
         const int base = graph_[write].inputs[0].vertex;
-        const auto is_safe = [&](const Part& part, const Use& use) { return is_safe_beside(graph_, write, part, use.access, use.dtype); };
+        const auto is_safe = [&](const Part& part, const Use& use) {
+            return is_safe_beside(graph_, write, part, use.access, use.dtype);
+        };
         if (graph_[write].pinned || (deaths_[base] == kernel && all_loads(fusion_, kernel, base, is_safe))) return base;
         copy_unwritten(graph_, fusion_, write);
         return -1;
@@ -83,10 +88,13 @@ class Assigner {
     /// An input that dies in this kernel, and is read only where the vertex is stored.
     int take_dying_input(int vertex) {
         const int kernel = fusion_.homes[vertex];
-        const auto is_in_step = [&](const Part& part, const Use& use) { return is_stored_at(graph_, vertex, part, use.access, use.dtype); };
+        const auto is_in_step = [&](const Part& part, const Use& use) {
+            return is_stored_at(graph_, vertex, part, use.access, use.dtype);
+        };
         for (const Use& use : fusion_.parts[fusion_.kernels[kernel].parts.back()].uses) {
             const int input = use.vertex;
-            if (use.form != Use::Form::Loaded || deaths_[input] != kernel || graph_[input].overwritten_by >= 0) continue;
+            if (use.form != Use::Form::Loaded || deaths_[input] != kernel || graph_[input].overwritten_by >= 0)
+                continue;
             if (graph_[input].bytes != graph_[vertex].bytes || !all_loads(fusion_, kernel, input, is_in_step)) continue;
             deaths_[input] = -1;
             return input;

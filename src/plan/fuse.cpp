@@ -20,8 +20,7 @@ constexpr int kSiblingsTried = 4;
 /// then computed at every use, or stored. A new kernel runs before all that exist, so no cycle can form.
 class Fuser {
   public:
-    explicit Fuser(const Graph& graph)
-        : graph_(graph), profit_(graph), users_(graph.size()), outlives_(graph.size()) {
+    explicit Fuser(const Graph& graph) : graph_(graph), profit_(graph), users_(graph.size()), outlives_(graph.size()) {
         fusion_.homes.assign(graph.size(), -1);
     }
 
@@ -63,10 +62,12 @@ class Fuser {
         Size evaluations = 0;
         for (const auto [index, position] : sites) {
             Part& part = fusion_.parts[index];
-            if (const Cut cut = obstacle(part, position, count == 1, ++sites_in_part[index]); cut != Cut::None) return cut;
+            if (const Cut cut = obstacle(part, position, count == 1, ++sites_in_part[index]); cut != Cut::None)
+                return cut;
             // A function of a row's total is computed once a row, if the part has that total's rows.
             const int reduction = profit_.reduction_behind(vertex);
-            if (reduction > vertex && count == 1 && profit_.evaluations(part, part.uses[position]) > graph_[vertex].size()) {
+            if (reduction > vertex && count == 1 &&
+                profit_.evaluations(part, part.uses[position]) > graph_[vertex].size()) {
                 adopt_rows(graph_[reduction], part, position);
             }
             evaluations += profit_.evaluations(part, part.uses[position]);
@@ -80,7 +81,9 @@ class Fuser {
         if (part.uses[position].dtype != self.dtype) return Cut::Reinterpreted;
         const auto expansion = expand(self, part, position, may_fold);
         if (!expansion) {
-            return self.kind == NodeKind::Reduce ? Cut::Reduction : self.kind == NodeKind::Join ? Cut::Pieces : Cut::Reshaped;
+            return self.kind == NodeKind::Reduce ? Cut::Reduction
+                   : self.kind == NodeKind::Join ? Cut::Pieces
+                                                 : Cut::Reshaped;
         }
         int more_operands = -1;
         for (const auto& [input, access] : expansion->reads) {
@@ -88,7 +91,8 @@ class Fuser {
             if (!may_read(part, self.inputs[input], access)) return Cut::Overlap;
             ++more_operands;
         }
-        const bool fits = part.ops + copies * ops_of(*expansion) <= kMostOps && part.operands + copies * more_operands <= kMostOperands;
+        const bool fits = part.ops + copies * ops_of(*expansion) <= kMostOps &&
+                          part.operands + copies * more_operands <= kMostOperands;
         return fits ? Cut::None : Cut::Full;
     }
 
@@ -221,7 +225,8 @@ class Fuser {
         for (int piece = 0; piece < self.inputs.size(); ++piece) {
             Sizes extents = self.shape;
             extents[self.axis] = self.starts[piece + 1] - self.starts[piece];
-            if (part < 0 || fusion_.parts[part].extents != extents || fusion_.parts[part].operands >= kMostOperands / 4) {
+            if (part < 0 || fusion_.parts[part].extents != extents ||
+                fusion_.parts[part].operands >= kMostOperands / 4) {
                 part = add_part({.kernel = newest_kernel(), .extents = extents});
             }
             Access place{whole.strides[self.axis] * self.starts[piece], whole.strides};
@@ -260,7 +265,8 @@ class Fuser {
         part.outputs.push_back({vertex, access, value});
         part.sources |= profit_.sources(vertex);
         ++part.operands;
-        if (std::exchange(fusion_.homes[vertex], part.kernel) < 0) fusion_.kernels[part.kernel].stored.push_back(vertex);
+        if (std::exchange(fusion_.homes[vertex], part.kernel) < 0)
+            fusion_.kernels[part.kernel].stored.push_back(vertex);
     }
 
     static int ops_of(const Expansion& expansion) {

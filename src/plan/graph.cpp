@@ -48,7 +48,8 @@ void simplify(Vertex& vertex, int result_rank) {
 
 }  // namespace
 
-Graph::Graph(const Snapshot& snapshot, Tracer& tracer) : device(snapshot.nodes[0]->device), vertices(snapshot.nodes.size()) {
+Graph::Graph(const Snapshot& snapshot, Tracer& tracer)
+    : device(snapshot.nodes[0]->device), vertices(snapshot.nodes.size()) {
     int position = 0;
     int numbers = 0;
     const std::vector<Window> windows = read_layouts(snapshot, tracer, position);

@@ -51,7 +51,8 @@ std::optional<Expansion> expand_reduce(const Vertex& reduce, Part& part, int use
 }
 
 int piece_at(const Vertex& join, Size position) {
-    return static_cast<int>(std::upper_bound(join.starts.begin(), join.starts.end(), position) - join.starts.begin()) - 1;
+    return static_cast<int>(std::upper_bound(join.starts.begin(), join.starts.end(), position) - join.starts.begin()) -
+           1;
 }
 
 std::optional<Expansion> choose_piece(const Vertex& join, const Part& part, std::vector<Access> index) {
@@ -126,7 +127,8 @@ std::optional<Seam> find_seam(const Vertex& join, Part& part, int use) {
     const auto index = part.unravel(part.uses[use].access, join.shape, itemsize(join.dtype));
     if (!index) return std::nullopt;
     const Access& along = (*index)[join.axis];
-    const int axis = static_cast<int>(std::ranges::find_if(along.strides, [](Size step) { return step != 0; }) - along.strides.begin());
+    const int axis = static_cast<int>(std::ranges::find_if(along.strides, [](Size step) { return step != 0; }) -
+                                      along.strides.begin());
     if (axis == part.rank() || has_axis(part.inner, axis) || along.moves_along(~axis_bit(axis))) return std::nullopt;
 
     const int piece = piece_at(join, along.offset);
@@ -144,7 +146,8 @@ bool is_stored_at(const Graph& graph, int vertex, const Part& part, const Access
 bool is_safe_beside(const Graph& graph, int write, const Part& part, const Access& access, DType dtype) {
     const Vertex& vertex = graph[write];
     return is_stored_at(graph, write, part, access, dtype) ||
-           are_disjoint({vertex.inputs[0].access, vertex.shape, itemsize(vertex.dtype)}, {access, part.extents, itemsize(dtype)});
+           are_disjoint({vertex.inputs[0].access, vertex.shape, itemsize(vertex.dtype)},
+                        {access, part.extents, itemsize(dtype)});
 }
 
 }  // namespace numfuse

@@ -27,8 +27,8 @@ bool pays_to_unroll(const Part& part, int axis) {
         if (use.form == Use::Form::Computed || use.form == Use::Form::Unrolled) {
             return use.access.strides[axis] == 0 && use.access.moves_along(kAllAxes);
         }
-        return use.form == Use::Form::Loaded && part.direction == Direction::AlongStrided && use.access.moves_along(part.inner) &&
-               use.access.strides[axis] == itemsize(use.dtype);
+        return use.form == Use::Form::Loaded && part.direction == Direction::AlongStrided &&
+               use.access.moves_along(part.inner) && use.access.strides[axis] == itemsize(use.dtype);
     });
 }
 
@@ -43,7 +43,8 @@ std::vector<Part> unroll(const Part& part) {
         if (count * part.ops > kMostUnrolledOps || count * part.operands > kMostUnrolledOperands) continue;
         std::vector<Part> more;
         for (const Part& copy : copies) {
-            for (std::int64_t index = 0; index < extent; ++index) more.emplace_back(copy).narrow(axis, index, index + 1);
+            for (std::int64_t index = 0; index < extent; ++index)
+                more.emplace_back(copy).narrow(axis, index, index + 1);
         }
         copies = std::move(more);
     }
@@ -58,7 +59,8 @@ class Emitter {
         // What a vertex reads comes after it in the graph, and numbers read nothing.
         std::vector<int> order(part.uses.size());
         std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_sort(order, std::greater(), [&](int use) { return static_cast<unsigned>(part.uses[use].vertex); });
+        std::ranges::stable_sort(order, std::greater(),
+                                 [&](int use) { return static_cast<unsigned>(part.uses[use].vertex); });
 
         std::vector<int> values(part.uses.size());
         for (const int position : order) {
@@ -135,7 +137,8 @@ class Emitter {
             case Use::Form::Number: return number(use.dtype, use.number, {});
             case Use::Form::Index: return located(Code::Index, {-1, use.dtype, in_elements(use.access)});
             case Use::Form::Computed: return compute(graph_[use.vertex].op, use.dtype, operands);
-            case Use::Form::Folded: return value({Code::Fold, use.dtype, graph_[use.vertex].op, -1, {operands[0], -1, -1}});
+            case Use::Form::Folded:
+                return value({Code::Fold, use.dtype, graph_[use.vertex].op, -1, {operands[0], -1, -1}});
             case Use::Form::Unrolled: return fold_in_sequence(graph_[use.vertex].op, use.dtype, operands);
             case Use::Form::Chosen: return operands[0];
             case Use::Form::Open:
@@ -166,7 +169,8 @@ class Emitter {
 
     int number(DType dtype, int source, const Value& fixed) {
         int position = 0;
-        while (position < std::ssize(launch_.numbers) && (launch_.number_sources[position] != source || launch_.numbers[position] != fixed)) {
+        while (position < std::ssize(launch_.numbers) &&
+               (launch_.number_sources[position] != source || launch_.numbers[position] != fixed)) {
             ++position;
         }
         if (position == std::ssize(launch_.numbers)) {

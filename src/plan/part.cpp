@@ -3,9 +3,7 @@
 namespace numfuse {
 namespace {
 
-void split_stride(Access& access, int axis, Size extent) {
-    access.strides.insert(axis, access.strides[axis] * extent);
-}
+void split_stride(Access& access, int axis, Size extent) { access.strides.insert(axis, access.strides[axis] * extent); }
 
 template <class Change>
 void for_each_access(Part& part, Change change) {

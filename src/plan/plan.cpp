@@ -33,7 +33,8 @@ bool Plan::bind(std::span<const std::int64_t> sizes) {
     if (!formulas_.evaluate(sizes, values_)) return false;
     for (Kernel& kernel : kernels) {
         for (Launch& launch : kernel.launches) {
-            std::ranges::transform(launch.size_formulas, launch.sizes.begin(), [this](int formula) { return values_[formula]; });
+            std::ranges::transform(launch.size_formulas, launch.sizes.begin(),
+                                   [this](int formula) { return values_[formula]; });
         }
     }
     bound_.assign(sizes.begin(), sizes.end());

@@ -21,6 +21,8 @@ constexpr Prices kGpuPrices{.cached_bytes = 1 << 23, .cached = 16, .memory = 64,
 constexpr std::int64_t kMostCost = 1 << 14;
 constexpr std::int64_t kMostPoints = std::int64_t{1} << 40;
 
+/// This much arithmetic takes no longer than loading its result would, in a kernel that waits for memory.
+constexpr int kHiddenCost = 5;
 constexpr int kCheapToRecompute = 96;
 constexpr int kFreeToStoreBytes = 4096;
 
@@ -36,9 +38,9 @@ Profit::Profit(const Graph& graph) : graph_(graph), estimates_(graph.size()) {
     for (int vertex = graph.size() - 1; vertex >= 0; --vertex) estimates_[vertex] = estimate(vertex);
 }
 
-Size Profit::traffic_cost(int vertex) const {
+Size Profit::traffic_cost(Size bytes) const {
     const Prices& price = prices(graph_.device);
-    return graph_[vertex].bytes <= price.cached_bytes ? price.cached : price.memory;
+    return bytes <= price.cached_bytes ? price.cached : price.memory;
 }
 
 Profit::Estimate Profit::estimate(int vertex) const {
@@ -54,11 +56,11 @@ Profit::Estimate Profit::estimate(int vertex) const {
         const bool kept = input.claims.held || input.claims.requested;
         const bool stored = input.kind == NodeKind::Data || input.kind == NodeKind::Write || input.claims.requested ||
                             input.overwritten_by >= 0 || is_long_reduce(input);
-        const Size cost = stored ? traffic_cost(edge.vertex) / 4 : behind.cost;
+        const Size cost = stored ? traffic_cost(min(input.bytes, self.bytes)) / 4 : behind.cost;
         found.cost = self.kind == NodeKind::Join ? max(found.cost, cost) : found.cost + cost;
         found.sources |= behind.sources;
-        found.drags = found.drags || input.overwritten_by >= 0 ||
-                      (stored ? !kept && input.bytes * 4 > self.bytes : behind.drags);
+        found.drags =
+            found.drags || input.overwritten_by >= 0 || (stored ? !kept && input.bytes * 4 > self.bytes : behind.drags);
         if (behind.reduction >= 0 && self.kind == NodeKind::Map && input.size() == self.size()) {
             found.reduction = behind.reduction;
         }
@@ -86,7 +88,8 @@ Size Profit::evaluations(const Part& part, const Use& use) const {
     if (graph_.device.is_cpu() && !use.access.moves_along(kAllAxes)) return 1;
     AxisMask axes = use.access.moves_along(part.inner) ? kAllAxes : ~part.inner;
     for (int axis = 0; axis < part.rank(); ++axis) {
-        const bool unrolled = !has_axis(part.inner, axis) && use.access.strides[axis] == 0 && part.extents[axis] <= kTinyExtent;
+        const bool unrolled =
+            !has_axis(part.inner, axis) && use.access.strides[axis] == 0 && part.extents[axis] <= kTinyExtent;
         if (unrolled) axes &= ~axis_bit(axis);
     }
     return min(product(part.extents, axes), kMostPoints);
@@ -97,7 +100,7 @@ bool Profit::should_store(int vertex, Size evaluations, int places) const {
     const Size size = min(graph_[vertex].size(), kMostPoints);
     const Size repeated = evaluations - size + std::int64_t{places - 1} * price.place;
     const Size cost = estimates_[vertex].cost;
-    return repeated * cost > size * traffic_cost(vertex) + evaluations + price.launch;
+    return repeated * cost > size * traffic_cost(graph_[vertex].bytes) + evaluations * kHiddenCost + price.launch;
 }
 
 bool prefers_second_buffer(const Vertex& write) {

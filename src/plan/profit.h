@@ -35,7 +35,7 @@ class Profit {
     };
 
     [[nodiscard]] Estimate estimate(int vertex) const;
-    [[nodiscard]] Size traffic_cost(int vertex) const;
+    [[nodiscard]] Size traffic_cost(Size bytes) const;
 
     const Graph& graph_;
     std::vector<Estimate> estimates_;

@@ -56,7 +56,9 @@ Size Size::combine(Kind kind, Size a, Size b) {
     return {tracer, step->second, value};
 }
 
-Size Tracer::input(int position) { return {this, add({.kind = Formulas::Kind::Input, .number = position}), sizes_[position]}; }
+Size Tracer::input(int position) {
+    return {this, add({.kind = Formulas::Kind::Input, .number = position}), sizes_[position]};
+}
 
 int Tracer::position_of(Size size) {
     if (size.tracer_ != nullptr) return size.step_;

@@ -76,7 +76,7 @@ using Primitive = std::variant<primitive::Empty, primitive::Fill, primitive::Iot
 /// Records the primitive, or runs it now if it is tiny, touches shared memory or laziness is off.
 View dispatch(const Primitive& primitive);
 
-/// Hears every primitive that is dispatched during its life, recorded or not. Tapes nest, and all of them hear.
+/// Hears every primitive that is dispatched during its life, recorded or not. Tapes nest like scopes, and all hear.
 class Tape {
   public:
     Tape();
@@ -85,6 +85,12 @@ class Tape {
     virtual ~Tape();
 
     virtual void hear(const Primitive& primitive, const View& result) = 0;
+
+    [[nodiscard]] Tape* outer() const { return outer_; }
+    static bool any_listening();
+
+  private:
+    Tape* outer_;
 };
 
 }  // namespace numfuse

@@ -1,18 +1,27 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "graph/view.h"
 
 namespace numfuse {
 
-/// Starts computing these arrays, which may be on several devices. If it throws, every array is as it was.
+/// Starts computing these arrays, which may be on several devices. If it throws, every array keeps its value.
 void evaluate(std::span<const View> arrays);
 
-/// Runs the pending work that reads the storage's current version, and computes that version.
+/// The same, for versions that arrays name.
+void evaluate(std::vector<Node*> versions);
+
+void evaluate(const Storage& storage);
+
+/// Computes the storage and the pending work that reads it, after which its buffer may be changed in place.
 void settle(Storage& storage);
 
-/// Runs all pending work.
+/// Runs all pending work that fits in memory.
 void evaluate_record();
+
+/// The pending versions of the arrays, in a list for each device.
+std::vector<std::vector<Node*>> pending_by_device(std::span<const View> arrays);
 
 }  // namespace numfuse

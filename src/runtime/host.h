@@ -40,7 +40,7 @@ class Loan {
 
   private:
     Ref<Storage> storage_;
-    std::byte* data_;
+    std::byte* data_ = nullptr;
 };
 
 }  // namespace numfuse

@@ -6,19 +6,22 @@
 #include <unordered_map>
 
 #include "core/counters.h"
+#include "core/immortal.h"
 #include "core/settings.h"
 
 namespace numfuse {
 namespace {
 
 constexpr std::size_t kMostVariants = 32;  ///< Of one structure, for different classes of sizes.
-constexpr std::size_t kMostWords = std::size_t{1} << 19;  ///< Of all structures and sizes, which plans are in proportion to.
+constexpr std::size_t kMostWords = std::size_t{1}
+                                   << 19;  ///< Of all structures and sizes, which plans are in proportion to.
 
 using Structure = std::vector<std::uint64_t>;
 
 struct StructureHash {
     std::size_t operator()(const Structure& words) const {
-        return std::hash<std::string_view>()({reinterpret_cast<const char*>(words.data()), words.size() * sizeof(words[0])});
+        return std::hash<std::string_view>()(
+            {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(words[0])});
     }
 };
 
@@ -51,7 +54,7 @@ class PlanCache {
 }  // namespace
 
 Plan& plan_for(const Snapshot& snapshot) {
-    static PlanCache cache;
+    static auto& cache = immortal<PlanCache>();
     return cache.find(snapshot);
 }
 

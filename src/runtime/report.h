@@ -19,6 +19,10 @@ struct KernelReport {
     double seconds = 0;            ///< Only a profile fills it in.
 };
 
+struct Kernel;
+struct Snapshot;
+KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot);
+
 /// The kernels that evaluating these arrays would run now.
 std::vector<KernelReport> explain(std::span<const View> arrays);
 

@@ -1,0 +1,172 @@
+#include <cstring>
+
+#include "cpu/threads.h"
+#include "cpu/traversal.h"
+
+namespace numfuse::cpu {
+namespace {
+
+/// Part of the order of every sum: changing it changes results.
+constexpr int kLeaf = 512;
+
+/// With fewer rows than this, threads share each row.
+constexpr std::int64_t kFewRows = 32;
+
+class Along {
+  public:
+    Along(const Program& program, const Arguments& arguments, const Routes& routes)
+        : program_(program),
+          arguments_(arguments),
+          routes_(routes),
+          rows_(arguments.rows()),
+          length_(arguments.row_length()),
+          leaves_(ceil_div(length_, kLeaf)) {}
+
+    void run() const {
+        const std::int64_t points = points_per_task(program_, rows_ * length_);
+        if (program_.stages.size() == 1 && rows_ < kFewRows && length_ > points)
+            return run_shared_rows(ceil_div(points, kLeaf));
+
+        const int capacity = std::max(kLeaf, tile_capacity(program_));
+        std::int64_t rows_per_tile = leaves_ > 1 ? 1 : std::min(capacity / length_, rows_);
+        if (const std::int64_t whole = kChunk / std::gcd(length_, kChunk); rows_per_tile > whole)
+            rows_per_tile -= rows_per_tile % whole;
+        const std::int64_t step = round_up(ceil_div(points, length_), rows_per_tile);
+
+        share_out(ceil_div(rows_, step), [&](Tasks& tasks) {
+            Frame& frame = enter(leaves_ > 1 ? kLeaf : static_cast<int>(rows_per_tile * length_));
+            if (leaves_ > 1) frame.totals.resize(totals_per_row());
+            while (const auto task = tasks.next()) {
+                const std::int64_t end = std::min(rows_, (*task + 1) * step);
+                for (std::int64_t row = *task * step; row < end; row += rows_per_tile) {
+                    frame.outer.cover(row, static_cast<int>(std::min(rows_per_tile, end - row)));
+                    leaves_ > 1 ? run_long_row(frame, row) : run_short_rows(frame, row);
+                    frame.run(program_.after, frame.outer);
+                }
+            }
+            frame.leave();
+        });
+    }
+
+  private:
+    [[nodiscard]] Frame& enter(int capacity) const {
+        const Nest& nest = program_.nest;
+        Frame& frame = Frame::enter(program_, arguments_, routes_, capacity,
+                                    program_.stages.size() > 1 ? static_cast<int>(leaves_) : 1);
+        frame.outer.walk(arguments_, axes_from(0, nest.outer_rank));
+        frame.inner.walk(arguments_, axes_from(0, nest.rank()));
+        return frame;
+    }
+
+    void begin(Frame& frame, const Program::Stage& stage) const {
+        frame.run(stage.before, frame.outer);
+        frame.spread(stage.spreads, frame.outer.count(), static_cast<int>(std::min<std::int64_t>(length_, kLeaf)));
+    }
+
+    /// One tile holds several whole rows.
+    void run_short_rows(Frame& frame, std::int64_t first) const {
+        const int rows = frame.outer.count();
+        const auto length = static_cast<int>(length_);
+        frame.inner.cover(first * length, rows * length);
+        for (const Program::Stage& stage : program_.stages) {
+            begin(frame, stage);
+            frame.run(stage.inner, frame.inner, false);
+            for (const Block::Fold& fold : stage.inner.folds)
+                fold.fold(rows, length, frame[fold.value], frame[fold.operand]);
+        }
+    }
+
+    void run_long_row(Frame& frame, std::int64_t row) const {
+        for (const Program::Stage& stage : program_.stages) {
+            begin(frame, stage);
+            run_leaves(frame, stage.inner, row, 0, leaves_, frame.totals.data());
+            fold_leaves(frame, stage.inner, frame.totals.data());
+        }
+    }
+
+    /// A task is a stretch of one row. Rows that lie interleaved follow one another, while they are in the cache.
+    void run_shared_rows(std::int64_t step) const {
+        const Program::Stage& stage = program_.stages[0];
+        std::vector<std::byte> totals(rows_ * totals_per_row());
+        share_out(rows_ * ceil_div(leaves_, step), [&](Tasks& tasks) {
+            Frame& frame = enter(kLeaf);
+            while (const auto task = tasks.next()) {
+                const std::int64_t row = *task % rows_;
+                const std::int64_t first = *task / rows_ * step;
+                frame.outer.cover(row, 1);
+                begin(frame, stage);
+                run_leaves(frame, stage.inner, row, first, std::min(leaves_, first + step),
+                           totals.data() + row * totals_per_row());
+            }
+            frame.leave();
+        });
+
+        Frame& frame = enter(kLeaf);
+        for (std::int64_t row = 0; row < rows_; ++row) {
+            frame.outer.cover(row, 1);
+            frame.run(stage.before, frame.outer);
+            fold_leaves(frame, stage.inner, totals.data() + row * totals_per_row());
+            frame.run(program_.after, frame.outer);
+        }
+    }
+
+    void run_leaves(Frame& frame, const Block& block, std::int64_t row, std::int64_t first, std::int64_t end,
+                    std::byte* totals) const {
+        for (std::int64_t leaf = first; leaf < end; ++leaf) {
+            const auto count = static_cast<int>(std::min<std::int64_t>(kLeaf, length_ - leaf * kLeaf));
+            frame.select_tile(static_cast<int>(leaf));
+            frame.inner.cover(row * length_ + leaf * kLeaf, count);
+            frame.run(block, frame.inner);
+            std::byte* own = totals;
+            for (const Block::Fold& fold : block.folds) {
+                fold.fold(1, count, own + leaf * size_of(fold), frame[fold.operand]);
+                own += totals_of(fold);
+            }
+        }
+    }
+
+    void fold_leaves(Frame& frame, const Block& block, std::byte* totals) const {
+        for (const Block::Fold& fold : block.folds) {
+            const std::int64_t size = size_of(fold);
+            for (std::int64_t count = leaves_; count > 1; count = ceil_div(count, kLeaf)) {
+                for (std::int64_t first = 0; first < count; first += kLeaf) {
+                    fold.fold(1, static_cast<int>(std::min<std::int64_t>(kLeaf, count - first)), frame[fold.value],
+                              totals + first * size);
+                    std::memcpy(totals + first / kLeaf * size, frame[fold.value], size);
+                }
+            }
+            std::memcpy(frame[fold.value], totals, size);
+            totals += totals_of(fold);
+        }
+    }
+
+    [[nodiscard]] int size_of(const Block::Fold& fold) const {
+        return register_size(program_.registers[fold.value].dtype);
+    }
+    [[nodiscard]] std::int64_t totals_of(const Block::Fold& fold) const {
+        return round_up(leaves_ * size_of(fold), sizeof(Value));
+    }
+
+    [[nodiscard]] std::int64_t totals_per_row() const {
+        std::int64_t bytes = 0;
+        for (const Program::Stage& stage : program_.stages) {
+            for (const Block::Fold& fold : stage.inner.folds) bytes += totals_of(fold);
+        }
+        return bytes;
+    }
+
+    const Program& program_;
+    const Arguments& arguments_;
+    const Routes& routes_;
+    std::int64_t rows_;
+    std::int64_t length_;
+    std::int64_t leaves_;
+};
+
+}  // namespace
+
+void run_along(const Program& program, const Arguments& arguments, const Routes& routes) {
+    Along(program, arguments, routes).run();
+}
+
+}  // namespace numfuse::cpu

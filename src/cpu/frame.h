@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cpu/program.h"
+#include "cpu/tile.h"
+
+namespace numfuse::cpu {
+
+/// How each place of one run is reached.
+struct Route {
+    bool borrow = false;  ///< Where it is contiguous, its memory serves as the register.
+    bool stream = false;  ///< It is written past the cache.
+};
+using Routes = SmallVector<Route, 16>;
+
+Routes choose_routes(const Program& program, const Arguments& arguments);
+
+/// One thread's registers, and the steps that all traversals are made of.
+class Frame {
+  public:
+    /// The calling thread's frame, ready for tiles of up to `capacity` points, `tiles_per_row` of which make a row.
+    /// It has computed the uniform values.
+    static Frame& enter(const Program& program, const Arguments& arguments, const Routes& routes, int capacity,
+                        int tiles_per_row = 1);
+
+    /// Makes sure that what this thread has written is visible to the others.
+    void leave() const;
+
+    /// Loads, computes and stores. Folding is left to the caller. `reload` is false if the tile is the one that the
+    /// stage before had. `ahead` is the axis along which the next tile lies, or -1 if it follows this one.
+    void run(const Block& block, const Tile& tile, bool reload = true, int ahead = -1);
+
+    /// Repeats each of `rows` outer values `length` times.
+    void spread(const std::vector<Spread>& spreads, int rows, int length);
+    /// Points the registers that are kept along a row at this tile of it.
+    void select_tile(int number);
+    void fill(int value, const Value& element, int count);
+
+    [[nodiscard]] std::byte* operator[](int value) const { return registers_[value]; }
+
+    /// Tiles for the traversal to use, and room for the totals of tiles.
+    Tile outer;
+    Tile inner;
+    std::vector<std::byte> totals;
+
+  private:
+    struct alignas(64) Line {
+        std::array<std::byte, 64> bytes;
+    };
+    struct Stream {
+        const std::byte* next;
+        int bytes;
+    };
+
+    void load(const Block::Load& load, const Tile& tile, int ahead);
+    void compute(const Block& block, int count);
+    void store(const Block::Store& store, const Tile& tile);
+    [[nodiscard]] std::byte* borrowed(int place, const Tile& tile) const;
+
+    const Program* program_ = nullptr;
+    const Arguments* arguments_ = nullptr;
+    const Routes* routes_ = nullptr;
+    int capacity_ = 0;
+    std::vector<Line> memory_;
+    std::vector<std::byte*> homes_;      ///< Each register's own memory.
+    std::vector<std::byte*> registers_;  ///< Where each is now: there, or in an array.
+    std::vector<int> kept_;
+    std::vector<Stream> streams_;  ///< What the next tile will read.
+};
+
+}  // namespace numfuse::cpu

@@ -1,0 +1,97 @@
+#include <cstdlib>
+#include <optional>
+
+#include "cpu/threads.h"
+#include "cpu/traversal.h"
+
+namespace numfuse::cpu {
+namespace {
+
+/// From this length on, tiles end with their row, so that rows of an array can serve as registers.
+constexpr std::int64_t kLongRow = 128;
+
+constexpr int kPatchRows = 64;
+constexpr int kPatchColumns = 128;
+constexpr std::int64_t kLeastPatchExtent = 16;
+
+/// An axis, other than the last, along which some operand is contiguous while the last one leaps over cache lines.
+std::optional<int> transposed_axis(const Nest& nest, const Arguments& arguments) {
+    const int last = nest.rank() - 1;
+    if (last == 0 || arguments.extent(last) < kLeastPatchExtent) return std::nullopt;
+    for (int place = 0; place < std::ssize(nest.places); ++place) {
+        if (std::abs(arguments.stride(place, last)) < 64) continue;
+        for (int axis = 0; axis < last; ++axis) {
+            if (nest.places[place].strides[axis] == StrideClass::Unit && arguments.extent(axis) >= kLeastPatchExtent)
+                return axis;
+        }
+    }
+    return std::nullopt;
+}
+
+void run_in_patches(const Program& program, const Arguments& arguments, const Routes& routes, int transposed) {
+    Axes axes = axes_from(0, program.nest.rank());
+    axes.erase(transposed);
+    axes.insert(axes.size() - 1, transposed);
+    const std::int64_t height = arguments.extent(transposed);
+    const std::int64_t width = arguments.extent(axes.back());
+    const std::int64_t down = ceil_div(height, kPatchRows);
+    const std::int64_t across = ceil_div(width, kPatchColumns);
+    const std::int64_t patches = arguments.rows() / (height * width) * down * across;
+    const std::int64_t step =
+        ceil_div(points_per_task(program, arguments.rows()), std::int64_t{kPatchRows} * kPatchColumns);
+
+    share_out(ceil_div(patches, step), [&](Tasks& tasks) {
+        Frame& frame = Frame::enter(program, arguments, routes, kPatchRows * kPatchColumns);
+        frame.outer.walk(arguments, axes);
+        while (const auto task = tasks.next()) {
+            for (std::int64_t patch = *task * step; patch < std::min(patches, (*task + 1) * step); ++patch) {
+                const std::int64_t column = patch % across * kPatchColumns;
+                const std::int64_t row = patch / across % down * kPatchRows;
+                frame.outer.cover_patch((patch / across / down * height + row) * width + column,
+                                        static_cast<int>(std::min<std::int64_t>(kPatchRows, height - row)),
+                                        static_cast<int>(std::min<std::int64_t>(kPatchColumns, width - column)));
+                frame.run(program.after, frame.outer);
+            }
+        }
+        frame.leave();
+    });
+}
+
+void run_in_order(const Program& program, const Arguments& arguments, const Routes& routes) {
+    const std::int64_t points = arguments.rows();
+    const std::int64_t width = arguments.extent(program.nest.rank() - 1);
+    const int capacity = static_cast<int>(std::min<std::int64_t>(tile_capacity(program), points));
+    const bool by_rows = width >= kLongRow;
+    // Short rows stay whole, which keeps a tile to one patch.
+    const std::int64_t tile = by_rows || width > capacity ? capacity : capacity / width * width;
+    const std::int64_t step =
+        round_up(points_per_task(program, points), by_rows && width < points / 256 ? width : tile);
+    // A ragged tile is copied. Past this length, a second tile for the ragged end costs less.
+    const auto places = std::ssize(program.nest.places);
+    const std::int64_t worth_peeling = 128 * (std::ssize(program.after.calls) + places) / places;
+
+    share_out(ceil_div(points, step), [&](Tasks& tasks) {
+        Frame& frame = Frame::enter(program, arguments, routes, capacity);
+        frame.outer.walk(arguments, axes_from(0, program.nest.rank()));
+        while (const auto task = tasks.next()) {
+            const std::int64_t end = std::min(points, (*task + 1) * step);
+            for (std::int64_t first = *task * step; first < end; first += frame.outer.count()) {
+                std::int64_t count = std::min(tile, end - first);
+                if (by_rows) count = std::min(count, width - first % width);
+                if (by_rows && count > worth_peeling) count -= count % kChunk;
+                frame.outer.cover(first, static_cast<int>(count));
+                frame.run(program.after, frame.outer);
+            }
+        }
+        frame.leave();
+    });
+}
+
+}  // namespace
+
+void run_map(const Program& program, const Arguments& arguments, const Routes& routes) {
+    const auto transposed = transposed_axis(program.nest, arguments);
+    transposed ? run_in_patches(program, arguments, routes, *transposed) : run_in_order(program, arguments, routes);
+}
+
+}  // namespace numfuse::cpu

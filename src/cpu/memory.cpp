@@ -1,0 +1,42 @@
+#include "cpu/memory.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "core/layout.h"
+
+namespace numfuse::cpu {
+namespace {
+
+constexpr std::int64_t kCacheLine = 64;
+constexpr std::int64_t kHugePage = 2 << 20;
+
+/// Arrays that all start on a page boundary fight over the same cache sets, so each starts a little later.
+constexpr std::int64_t kStagger = 4096 + 5 * kCacheLine;
+constexpr std::int64_t kStaggers = 16;
+
+std::int64_t mapped_bytes(std::int64_t bytes) { return round_up(bytes + kStagger * kStaggers, 1 << 16); }
+
+}  // namespace
+
+std::byte* HostPool::obtain(std::int64_t bytes) {
+    if (bytes < kHugePage) return static_cast<std::byte*>(std::aligned_alloc(kCacheLine, round_up(bytes, kCacheLine)));
+
+    const std::int64_t length = mapped_bytes(bytes);
+    void* mapping = mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return nullptr;
+    const std::int64_t skipped = -reinterpret_cast<std::intptr_t>(mapping) & (kHugePage - 1);
+    std::byte* start = static_cast<std::byte*>(mapping) + skipped;
+    if (skipped > 0) munmap(mapping, skipped);
+    munmap(start + length, kHugePage - skipped);
+    madvise(start, length, MADV_HUGEPAGE);
+    return start + mappings_++ % kStaggers * kStagger;
+}
+
+void HostPool::give_back(std::byte* data, std::int64_t bytes) {
+    if (bytes < kHugePage) return std::free(data);
+    munmap(data - reinterpret_cast<std::intptr_t>(data) % kHugePage, mapped_bytes(bytes));
+}
+
+}  // namespace numfuse::cpu

@@ -1,0 +1,143 @@
+#include "cpu/program.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <span>
+
+namespace numfuse::cpu {
+namespace {
+
+constexpr int kToTheEnd = std::numeric_limits<int>::max();
+
+class Builder {
+  public:
+    explicit Builder(Program& program) : program_(program), nest_(program.nest), order_(nest_, Keep::Computed) {}
+
+    void build() {
+        for (int value = 0; value < std::ssize(nest_.instructions); ++value) {
+            const bool uniform = order_.levels[value] == Level::Uniform;
+            const auto size = uniform              ? Register::Size::Chunk
+                              : order_.kept[value] ? Register::Size::Row
+                                                   : Register::Size::Tile;
+            program_.registers.push_back({nest_.instructions[value].dtype, size, -1});
+            if (nest_.instructions[value].code == Code::Number) program_.numbers.push_back(value);
+        }
+        program_.uniform = block(order_.uniform, {}, {}, Level::Uniform, program_.spreads);
+        for (const Stage& stage : order_.stages) {
+            Program::Stage& built = program_.stages.emplace_back();
+            built.before = block(stage.before, {}, {}, Level::Outer, built.spreads);
+            built.inner = block(stage.inner, stage.folds, stage.stores, Level::Inner, built.spreads);
+            share_memory(built.inner);
+        }
+        program_.after = block(order_.after, {}, order_.stores, Level::Outer, program_.spreads);
+        if (order_.stages.empty()) share_memory(program_.after);
+        for (Register& each : program_.registers) {
+            if (each.offset < 0) each.offset = reserve(each);
+        }
+    }
+
+  private:
+    Block block(std::span<const int> values, std::span<const int> folds, std::span<const Store> stores, Level level,
+                std::vector<Spread>& spreads) {
+        Block built;
+        for (const int value : values) {
+            const Instruction& instruction = nest_.instructions[value];
+            if (instruction.code == Code::Compute) built.calls.push_back(call(value, level, spreads));
+            if (instruction.code != Code::Load && instruction.code != Code::Index) continue;
+            const GatherLoop gather = instruction.code == Code::Load ? loops().gather(instruction.dtype) : nullptr;
+            built.loads.push_back({value, instruction.source, gather, std::ranges::count(loaded_, value) > 0});
+            loaded_.push_back(value);
+        }
+        for (const int value : folds) {
+            const auto& [code, dtype, op, source, operands] = nest_.instructions[value];
+            built.folds.push_back({value, as_tile(operands[0], level, spreads), loops().fold(op, dtype),
+                                   loops().map(op, dtype, dtype), identity(op, dtype)});
+        }
+        for (const auto [place, value] : stores) {
+            const auto is_value = [value = value](const Block::Store& other) { return other.value == value; };
+            const bool in_place = (level == Level::Inner || order_.stages.empty()) &&
+                                  nest_.instructions[value].code == Code::Compute &&
+                                  std::ranges::count(values, value) > 0 && std::ranges::none_of(built.stores, is_value);
+            built.stores.push_back(
+                {as_tile(value, level, spreads), place, loops().scatter(nest_.places[place].dtype), in_place});
+        }
+        for (Block::Load& load : built.loads) {
+            const bool read_later = level == Level::Outer && !order_.stages.empty();
+            load.last_use = read_later ? kToTheEnd : last_use(built, load.value);
+        }
+        return built;
+    }
+
+    Call call(int value, Level level, std::vector<Spread>& spreads) {
+        const Instruction& instruction = nest_.instructions[value];
+        Call made{.loop = loops().map(instruction.op, nest_.input_dtype(instruction), instruction.dtype),
+                  .result = value};
+        for (int i = 0; i < instruction.arity(); ++i) {
+            const int operand = instruction.operands[i];
+            const bool uniform = order_.levels[operand] == Level::Uniform;
+            made.operands[i] = uniform ? operand : as_tile(operand, level, spreads);
+            made.uniform |= unsigned{uniform} << i;
+        }
+        return made;
+    }
+
+    /// The register that has the value at each point of a tile of this level.
+    int as_tile(int value, Level level, std::vector<Spread>& spreads) {
+        const Level own = order_.levels[value];
+        if (own == level || (own == Level::Outer && nest_.direction == Direction::Across)) return value;
+        const auto [known, is_new] = spread_.try_emplace(value, static_cast<int>(program_.registers.size()));
+        if (is_new) {
+            program_.registers.push_back({nest_.instructions[value].dtype, Register::Size::Tile, -1});
+            (own == Level::Uniform ? program_.spreads : spreads).push_back({value, known->second});
+        }
+        return known->second;
+    }
+
+    [[nodiscard]] int last_use(const Block& block, int value) const {
+        if (std::ranges::count(block.folds, value, &Block::Fold::operand) > 0) return kToTheEnd;
+        if (std::ranges::count(block.stores, value, &Block::Store::value) > 0) return kToTheEnd;
+        int last = -1;
+        for (const Call& each : block.calls) {
+            if (std::ranges::count(nest_.instructions[each.result].operands, value) > 0) last = each.result;
+        }
+        return last;
+    }
+
+    /// Lets results reuse the memory of dead ones of their element size, so that a tile's registers stay in L1.
+    void share_memory(const Block& block) {
+        struct Slot {
+            int offset;
+            int size;
+            int busy_until;
+        };
+        std::vector<Slot> slots;
+        for (const Call& each : block.calls) {
+            Register& result = program_.registers[each.result];
+            if (result.size != Register::Size::Tile) continue;
+            const int size = register_size(result.dtype);
+            auto slot = std::ranges::find_if(
+                slots, [&](const Slot& one) { return one.size == size && one.busy_until <= each.result; });
+            if (slot == slots.end()) slot = slots.insert(slot, {reserve(result), size, 0});
+            slot->busy_until = last_use(block, each.result);
+            result.offset = slot->offset;
+        }
+    }
+
+    int reserve(const Register& each) {
+        int& used = program_.bytes_per_element[static_cast<std::size_t>(each.size)];
+        return std::exchange(used, used + register_size(each.dtype));
+    }
+
+    Program& program_;
+    const Nest& nest_;
+    Stages order_;
+    std::vector<int> loaded_;
+    std::map<int, int> spread_;
+};
+
+}  // namespace
+
+Program::Program(const Nest& source) : nest(source), cost(source.cost()) { Builder(*this).build(); }
+
+}  // namespace numfuse::cpu

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "cpu/loops.h"
+#include "ir/stages.h"
+
+namespace numfuse::cpu {
+
+/// A register holds one value for each point of a tile. Those from 0 up are the nest's values.
+struct Register {
+    enum class Size : std::uint8_t {
+        Chunk,  ///< A uniform value, repeated.
+        Tile,
+        Row,  ///< Kept for a later stage: one tile after another, to the end of the row.
+    };
+    DType dtype;
+    Size size = Size::Tile;
+    int offset = 0;  ///< In its area of the frame, in bytes per element.
+};
+
+/// Several ops compiled into one loop, which finds its operands in the table of registers.
+using FusedLoop = void (*)(int count, std::byte* const* registers);
+
+struct Call {
+    MapLoop loop = nullptr;
+    FusedLoop fused = nullptr;
+    int result = 0;
+    std::array<int, 3> operands{};
+    unsigned uniform = 0;
+};
+
+/// The work on one tile, in the order of the members.
+struct Block {
+    struct Load {
+        int value;
+        int place;
+        GatherLoop gather;   ///< Null for an index.
+        bool again = false;  ///< An earlier stage has loaded it too.
+        int last_use = -1;   ///< The last value that is computed from it, or the largest int if it is folded or stored.
+    };
+    struct Fold {
+        int value;
+        int operand;
+        FoldLoop fold;
+        MapLoop combine;
+        Value identity;
+    };
+    struct Store {
+        int value;
+        int place;
+        ScatterLoop scatter;
+        bool in_place;  ///< Whether the value may be computed right into memory.
+    };
+
+    std::vector<Load> loads;
+    std::vector<Call> calls;
+    std::vector<Fold> folds;
+    std::vector<Store> stores;
+};
+
+/// Repeats a uniform value over a tile, or an outer value along the rows of one.
+struct Spread {
+    int from;
+    int to;
+};
+
+/// A nest as calls of vector loops. The compiled tier replaces runs of those calls and nothing else, so both tiers
+/// load, fold and store through the same code.
+struct Program {
+    explicit Program(const Nest& source);
+
+    struct Stage {
+        Block before;
+        std::vector<Spread> spreads;
+        Block inner;
+    };
+
+    Nest nest;
+    std::vector<Register> registers;
+    std::array<int, 3> bytes_per_element{};  ///< Of each area of a frame, by `Register::Size`.
+    int cost;                                ///< See `Nest::cost`.
+
+    std::vector<int> numbers;
+    Block uniform;
+    std::vector<Spread> spreads;
+    std::vector<Stage> stages;
+    Block after;
+
+    [[nodiscard]] int bytes_of(Register::Size size) const { return bytes_per_element[static_cast<std::size_t>(size)]; }
+};
+
+}  // namespace numfuse::cpu

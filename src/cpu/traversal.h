@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+
+#include "cpu/frame.h"
+
+/// The three ways to cut a nest into tiles and share them among threads.
+namespace numfuse::cpu {
+
+void run_map(const Program& program, const Arguments& arguments, const Routes& routes);
+
+/// Tiles run along the rows. A row is folded in leaves of 512 elements, and the leaves' totals likewise.
+void run_along(const Program& program, const Arguments& arguments, const Routes& routes);
+
+/// Tiles run across the rows. A row is folded in sequence; a long one in stretches, and their totals in sequence.
+void run_across(const Program& program, const Arguments& arguments, const Routes& routes);
+
+inline Axes axes_from(int first, int end) {
+    Axes axes(end - first);
+    std::iota(axes.begin(), axes.end(), first);
+    return axes;
+}
+
+/// The most points whose registers stay in L1.
+inline int tile_capacity(const Program& program) {
+    constexpr unsigned kBudget = 24 << 10;
+    const unsigned bytes = std::max(program.bytes_of(Register::Size::Tile), 1);
+    return std::clamp(static_cast<int>(std::bit_floor(kBudget / bytes)), 256, 2048);
+}
+
+/// Enough points to be worth a thread's while, and few enough for the threads to finish together.
+inline std::int64_t points_per_task(const Program& program, std::int64_t points) {
+    constexpr std::int64_t kLeastWork = 1 << 18;
+    constexpr std::int64_t kMostTasks = 256;
+    return std::max({kLeastWork / program.cost, points / kMostTasks, std::int64_t{1}});
+}
+
+}  // namespace numfuse::cpu

@@ -1,0 +1,49 @@
+#include "cuda/driver.h"
+
+#include "core/error.h"
+#include "core/immortal.h"
+
+namespace numfuse::cuda {
+
+Driver::Driver() : library("libcuda.so.1") {
+    if (!library) {
+        fail(ErrorKind::Device,
+             "cannot use cuda: the NVIDIA driver (libcuda.so.1) is not installed, or this machine has no NVIDIA GPU");
+    }
+    Status (*initialise)(unsigned flags) = nullptr;
+    Status (*count_devices)(int* count) = nullptr;
+    library.bind(initialise, "cuInit");
+    library.bind(count_devices, "cuDeviceGetCount");
+    library.bind(describe_, "cuGetErrorString");
+    library.bind(get_device, "cuDeviceGet");
+    library.bind(get_attribute, "cuDeviceGetAttribute");
+    library.bind(retain_context, "cuDevicePrimaryCtxRetain");
+    library.bind(set_context, "cuCtxSetCurrent");
+    library.bind(create_stream, "cuStreamCreate");
+    library.bind(wait_for_stream, "cuStreamSynchronize");
+    library.bind(allocate, "cuMemAlloc_v2");
+    library.bind(release, "cuMemFree_v2");
+    library.bind(set_bytes, "cuMemsetD8Async");
+    library.bind(copy_to_device, "cuMemcpyHtoDAsync_v2");
+    library.bind(copy_to_host, "cuMemcpyDtoHAsync_v2");
+    library.bind(load_module, "cuModuleLoadData");
+    library.bind(unload_module, "cuModuleUnload");
+    library.bind(get_function, "cuModuleGetFunction");
+    library.bind(launch, "cuLaunchKernel");
+    check(initialise(0), "start the NVIDIA driver");
+    check(count_devices(&device_count), "count the GPUs");
+}
+
+void Driver::report(Status status, const char* action) const {
+    const char* description = nullptr;
+    describe_(status, &description);
+    fail(status == kOutOfMemory ? ErrorKind::Memory : ErrorKind::Device, "cuda could not ", action, ": ",
+         description != nullptr ? description : "unknown error", " (", status, ")");
+}
+
+const Driver& driver() {
+    static const Driver& loaded = immortal<Driver>();
+    return loaded;
+}
+
+}  // namespace numfuse::cuda

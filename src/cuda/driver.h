@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "core/library.h"
+
+namespace numfuse::cuda {
+
+/// The part of the CUDA driver's API that numfuse uses. It is loaded at run time, so that one build serves machines
+/// with and without a GPU, and needs no toolkit to compile.
+struct Driver {
+    using Status = int;
+    using Context = struct OpaqueContext*;
+    using Stream = struct OpaqueStream*;
+    using Module = struct OpaqueModule*;
+    using Function = struct OpaqueFunction*;
+
+    static constexpr Status kOutOfMemory = 2;
+    static constexpr int kCapabilityMajor = 75;
+    static constexpr int kCapabilityMinor = 76;
+    static constexpr unsigned kNonBlockingStream = 1;
+
+    /// Throws a `Device` error that says what is missing.
+    Driver();
+
+    /// Throws a `Device` error, unless the status is success.
+    void check(Status status, const char* action) const {
+        if (status != 0) report(status, action);
+    }
+
+    Library library;
+    int device_count = 0;
+
+    Status (*get_device)(int* device, int ordinal) = nullptr;
+    Status (*get_attribute)(int* value, int attribute, int device) = nullptr;
+    Status (*retain_context)(Context* context, int device) = nullptr;
+    Status (*set_context)(Context context) = nullptr;
+    Status (*create_stream)(Stream* stream, unsigned flags) = nullptr;
+    Status (*wait_for_stream)(Stream stream) = nullptr;
+    Status (*allocate)(std::byte** device, std::size_t bytes) = nullptr;
+    Status (*release)(std::byte* device) = nullptr;
+    Status (*set_bytes)(std::byte* device, unsigned char value, std::size_t bytes, Stream stream) = nullptr;
+    Status (*copy_to_device)(std::byte* device, const void* host, std::size_t bytes, Stream stream) = nullptr;
+    Status (*copy_to_host)(void* host, const std::byte* device, std::size_t bytes, Stream stream) = nullptr;
+    Status (*load_module)(Module* module, const void* image) = nullptr;
+    Status (*unload_module)(Module module) = nullptr;
+    Status (*get_function)(Function* function, Module module, const char* name) = nullptr;
+    Status (*launch)(Function function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
+                     unsigned threads_y, unsigned threads_z, unsigned shared_bytes, Stream stream, void** parameters,
+                     void** extra) = nullptr;
+
+  private:
+    [[noreturn]] void report(Status status, const char* action) const;
+
+    Status (*describe_)(Status status, const char** text) = nullptr;
+};
+
+/// Loaded and initialised on first use.
+const Driver& driver();
+
+}  // namespace numfuse::cuda

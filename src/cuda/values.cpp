@@ -1,0 +1,83 @@
+#include "cuda/values.h"
+
+#include <algorithm>
+#include <array>
+
+namespace numfuse::cuda {
+
+void ValuePrinter::compute(std::span<const int> values, const Group& group) {
+    const auto is_computed = [this](int value) { return nest_.instructions[value].code == Code::Compute; };
+    for (const int value : values) {
+        if (!order_.kept[value])
+            source_.line(type_name(nest_.instructions[value].dtype), " v", value, "[", group.size, "];");
+        if (!is_computed(value)) load(value, group);
+    }
+    if (std::ranges::none_of(values, is_computed)) return;
+    source_.open("NUMFUSE_UNROLL for (int j = 0; j < ", group.size, "; ++j)");
+    for (const int value : values) {
+        if (!is_computed(value)) continue;
+        source_.line(element(value), " = ",
+                     print_compute(nest_.instructions[value], [this](int operand) { return element(operand); }), ";");
+    }
+    source_.close();
+}
+
+void ValuePrinter::load(int value, const Group& group) {
+    const auto& [code, dtype, op, source, operands] = nest_.instructions[value];
+    if (code == Code::Number) {
+        source_.line(element(value), " = a.number<", type_name(dtype), ">(", parameters_.number(source), ");");
+    } else if (code == Code::Index) {
+        source_.line("count_from(", array(value), ", a.word[", parameters_.origin(source), "]", offset(source, "i64"),
+                     ", ", stride(source, group.axis, "i64"), " * ", group.pitch, ");");
+    } else if (schedule_.reaches[source] == Reach::Square) {
+        source_.line("square", source, ".read(", array(value), ", row, column);");
+    } else {
+        source_.line(transfer("load", source, array(value), group));
+    }
+}
+
+void ValuePrinter::store(std::span<const Store> stores, const Group& group) {
+    for (const auto [place, value] : stores) {
+        source_.open();
+        source_.line(type_name(nest_.places[place].dtype), " out[", group.size, "];");
+        source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", group.size, "; ++j) out[j] = ", element(value), ";");
+        source_.line(transfer("store", place, "out", group));
+        source_.close();
+    }
+}
+
+std::string ValuePrinter::transfer(const char* function, int place, const std::string& values,
+                                   const Group& group) const {
+    constexpr std::array kReaches{"Vector", "Scalar", "Unaligned"};
+    return text(function, "<Reach::", kReaches[static_cast<std::size_t>(schedule_.reaches[place])], ">(", values, ", ",
+                address(place), ", ", stride(place, group.axis), " * ", group.pitch, ", ", group.count, ");");
+}
+
+std::string ValuePrinter::array(int value) const { return text('v', value, order_.kept[value] ? "[u]" : ""); }
+
+std::string ValuePrinter::element(int value) const {
+    const Level level = order_.levels[value];
+    const bool single = level == Level::Uniform || (level == Level::Outer && schedule_.mapping == Mapping::Along);
+    return array(value) + (single ? "[0]" : "[j]");
+}
+
+std::string ValuePrinter::address(int place) const {
+    return text("a.address(", parameters_.origin(place), ") + (0", offset(place, "Index"), ")");
+}
+
+std::string ValuePrinter::offset(int place, const char* type) const {
+    std::string terms;
+    for (int axis = 0; axis < nest_.rank(); ++axis) {
+        if (nest_.places[place].strides[axis] != StrideClass::Zero)
+            terms += text(" + x", axis, " * ", stride(place, axis, type));
+    }
+    return terms;
+}
+
+std::string ValuePrinter::stride(int place, int axis, const char* type) const {
+    const StrideClass stride = nest_.places[place].strides[axis];
+    if (stride == StrideClass::Any) return word(parameters_.stride(place, axis), type);
+    return text(stride == StrideClass::Unit ? itemsize(nest_.places[place].dtype) : 0);
+}
+
+}  // namespace numfuse::cuda

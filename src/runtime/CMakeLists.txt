@@ -1,0 +1,1 @@
+numfuse_layer(runtime USES plan cpu cuda)

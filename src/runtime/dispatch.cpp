@@ -1,0 +1,144 @@
+#include "runtime/dispatch.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/settings.h"
+#include "runtime/direct.h"
+#include "runtime/evaluate.h"
+#include "runtime/limit.h"
+
+namespace numfuse {
+namespace {
+
+Tape* innermost_tape = nullptr;
+RecordLimit limit;
+
+/// Keeps the record bounded. The arguments tell one kind of operation from another.
+void make_room(NodeKind kind, Op op, DType dtype) {
+    const auto operation = static_cast<std::uint32_t>(kind) << 16 | static_cast<std::uint32_t>(op) << 8 |
+                           static_cast<std::uint32_t>(dtype);
+    if (!limit.is_reached(operation)) return;
+    evaluate_record();
+    limit.restart();
+}
+
+/// What reads shared memory cannot wait, as the outside may change that memory at any time.
+View finish(Ref<Node> node, const LayoutRef& layout, bool reads_shared) {
+    const DType dtype = node->dtype;
+    View result = view_of(std::move(node), layout, dtype);
+    if (reads_shared || !settings().lazy) evaluate(*result.storage);
+    return result;
+}
+
+bool is_shared(const View& array) { return array.storage->is_shared(); }
+
+View run(const primitive::Empty& empty) { return direct::allocate(empty.device, empty.dtype, empty.layout); }
+
+View run(const primitive::Map& map) {
+    if (map.layout->size == 0) return direct::allocate(map.device, map.dtype, map.layout);
+    if (auto result = direct::run(map)) return std::move(*result);
+    make_room(NodeKind::Map, map.op, map.dtype);
+    const auto reads_shared = [](const Operand& operand) {
+        return operand.array != nullptr && is_shared(*operand.array);
+    };
+    return finish(record_map(map.op, map.device, map.dtype, map.layout, map.operands), map.layout,
+                  std::ranges::any_of(map.operands, reads_shared));
+}
+
+View run(const primitive::Fill& fill) {
+    if (auto result = direct::run(fill)) return std::move(*result);
+    const std::array operands{Operand::of(fill.value, fill.dtype)};
+    return run(primitive::Map{Op::cast, fill.device, fill.dtype, fill.layout, operands});
+}
+
+View run(const primitive::Iota& iota) {
+    if (auto result = direct::run(iota)) return std::move(*result);
+    const LayoutRef layout = dense_layout({iota.count}, itemsize(DType::Int64));
+    if (iota.count == 0) return direct::allocate(iota.device, DType::Int64, layout);
+    make_room(NodeKind::Iota, Op::cast, DType::Int64);
+    return finish(record_iota(iota.device, layout), layout, false);
+}
+
+View run(const primitive::Reduce& reduce) {
+    const View& array = *reduce.array;
+    if (array.size() == 0) {
+        const LayoutRef layout = arrange_reduction(array, reduce.axes).result;
+        return run(primitive::Fill{array.device(), array.dtype, layout, identity(reduce.op, array.dtype)});
+    }
+    if (auto result = direct::run(reduce)) return std::move(*result);
+    make_room(NodeKind::Reduce, reduce.op, array.dtype);
+    const Reduction reduction = arrange_reduction(array, reduce.axes);
+    return finish(record_reduce(reduce.op, array, reduction), reduction.result, is_shared(array));
+}
+
+View run(const primitive::Join& join) {
+    const View& first = join.pieces[0];
+    if (join.layout->size == 0) return direct::allocate(first.device(), first.dtype, join.layout);
+    if (auto result = direct::run(join)) return std::move(*result);
+    make_room(NodeKind::Join, Op::cast, first.dtype);
+    return finish(record_join(join.pieces, join.axis, join.layout), join.layout,
+                  std::ranges::any_of(join.pieces, is_shared));
+}
+
+/// Whether the value's version can simply become the target's.
+bool can_take_over(const View& target, const View& value) {
+    return value.storage->references() == 1 && innermost_tape == nullptr && !is_shared(target) && !is_shared(value) &&
+           *target.layout == *value.layout && value.storage->bytes() == target.storage->bytes() &&
+           covers_storage(target);
+}
+
+/// Runs the write now. If that fails, the target has not changed.
+void write_now(const View& target, const View& value) {
+    Storage& storage = *target.storage;
+    // Two shared storages may be the same memory, which the planner cannot see.
+    const std::array operands{Operand::of(value)};
+    const bool may_alias = is_shared(target) && is_shared(value);
+    const View source = may_alias ? run(primitive::Map{Op::cast, kCpu, value.dtype,
+                                                       dense_layout(value.shape(), itemsize(value.dtype)), operands})
+                                  : value;
+    evaluate(*source.storage);
+    settle(storage);
+
+    Node* const old = storage.version().get();
+    Ref<Node> version = record_write(target, source);
+    const Ref<Node> replaced(version->kind == NodeKind::Write ? nullptr
+                                                              : old);  // A write keeps the old one alive itself.
+    storage.set_version(std::move(version));
+    try {
+        evaluate(storage);
+    } catch (...) {
+        if (storage.version()->is_pending()) storage.set_version(Ref<Node>(old));
+        throw;
+    }
+}
+
+View run(const primitive::Assign& assign) {
+    const View& target = *assign.target;
+    const View& value = assign.value;
+    if (target.size() == 0 || (target.storage == value.storage && *target.layout == *value.layout)) return {};
+    if (can_take_over(target, value)) {
+        target.storage->set_version(value.storage->version());
+    } else if (!direct::run(assign)) {
+        make_room(NodeKind::Write, Op::cast, target.dtype);
+        const bool now = is_shared(target) || is_shared(value) || !settings().lazy;
+        now ? write_now(target, value) : target.storage->set_version(record_write(target, value));
+    }
+    return {};
+}
+
+}  // namespace
+
+View dispatch(const Primitive& primitive) {
+    View result = std::visit([](const auto& one) { return run(one); }, primitive);
+    for (Tape* tape = innermost_tape; tape != nullptr; tape = tape->outer()) tape->hear(primitive, result);
+    return result;
+}
+
+Tape::Tape() : outer_(std::exchange(innermost_tape, this)) {}
+
+Tape::~Tape() { innermost_tape = outer_; }
+
+bool Tape::any_listening() { return innermost_tape != nullptr; }
+
+}  // namespace numfuse

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <map>
+
+#include "core/settings.h"
+#include "core/text.h"
+#include "cuda/backend.h"
+#include "runtime/devices.h"
+#include "runtime/evaluate.h"
+#include "runtime/execute.h"
+#include "runtime/report.h"
+
+namespace numfuse {
+namespace {
+
+/// Calls `visit` with each kernel that evaluating the arrays would run, and its snapshot.
+template <class Visit>
+void for_each_kernel(std::span<const View> arrays, Visit visit) {
+    for (const std::vector<Node*>& outputs : pending_by_device(arrays)) {
+        Snapshot snapshot;
+        snapshot.take(outputs);
+        Plan plan(snapshot, settings().fast_math);
+        for (Kernel& kernel : plan.kernels) visit(kernel, snapshot);
+    }
+}
+
+/// Calls `use` with the launch's arguments, as they would be if all its buffers were at address 0.
+template <class Use>
+void with_dry_arguments(const Launch& launch, Use use) {
+    const std::vector<std::byte*> buffers(launch.buffers.size());
+    use(Arguments(launch.nest, launch.sizes.data(), buffers.data(), launch.numbers.data()));
+}
+
+std::int64_t bytes_touched(const Nest& nest, const Arguments& arguments, int place) {
+    std::int64_t bytes = itemsize(nest.places[place].dtype);
+    for (int axis = 0; axis < nest.rank(); ++axis) {
+        if (arguments.stride(place, axis) != 0) bytes *= arguments.extent(axis);
+    }
+    return bytes;
+}
+
+}  // namespace
+
+KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
+    KernelReport report{.kind = "map", .reason = std::string(describe(kernel.reason))};
+    std::map<int, std::int64_t> read;
+    for (const Launch& launch : kernel.launches) {
+        with_dry_arguments(launch, [&](const Arguments& arguments) {
+            for (const Instruction& instruction : launch.nest.instructions) {
+                const std::string_view op = info(instruction.op).name;
+                if (instruction.code == Code::Compute) report.ops.emplace_back(op);
+                if (instruction.code == Code::Fold) {
+                    report.ops.push_back(text(op, ".reduce"));
+                    report.kind = "reduce";
+                }
+                if (instruction.code == Code::Load) {
+                    read[launch.buffers[instruction.source]] +=
+                        bytes_touched(launch.nest, arguments, instruction.source);
+                }
+            }
+            for (const Store& store : launch.nest.stores)
+                report.bytes += bytes_touched(launch.nest, arguments, store.place);
+        });
+    }
+    // An array that is read at several offsets comes from memory once.
+    for (const auto& [node, bytes] : read) report.bytes += std::min(bytes, snapshot.nodes[node]->bytes);
+    return report;
+}
+
+std::vector<KernelReport> explain(std::span<const View> arrays) {
+    std::vector<KernelReport> reports;
+    for_each_kernel(arrays, [&](Kernel& kernel, const Snapshot& snapshot) {
+        KernelReport& report = reports.emplace_back(report_of(kernel, snapshot));
+        for (Launch& launch : kernel.launches) {
+            const Executable& executable = executable_of(launch, backend(snapshot.nodes[0]->device));
+            with_dry_arguments(launch,
+                               [&](const Arguments& arguments) { report.source += executable.source(arguments); });
+        }
+    });
+    return reports;
+}
+
+int compile_for_cuda(std::span<const View> arrays) {
+    int count = 0;
+    for_each_kernel(arrays, [&](const Kernel& kernel, const Snapshot& /*snapshot*/) {
+        for (const Launch& launch : kernel.launches) {
+            with_dry_arguments(
+                launch, [&](const Arguments& arguments) { cuda::compile_without_device(launch.nest, arguments); });
+        }
+        ++count;
+    });
+    return count;
+}
+
+}  // namespace numfuse
