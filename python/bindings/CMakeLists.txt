@@ -7,7 +7,7 @@ execute_process(
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE numfuse_array Python::NumPy)
 target_compile_options(_core PRIVATE -Wall -Wextra)
 if(NUMFUSE_INPLACE)

@@ -26,9 +26,9 @@ bool asks(int flags, int request) { return (flags & request) == request; }
 
 /// Why the array cannot be lent as asked. NumPy goes on to `__array__` then, which copies.
 const char* objection(PyObject* self, int flags) {
+    if (is_scalar(self)) return "a scalar has no buffer";
     const Array& array = array_of(self);
     if (!array.device().is_cpu()) return "an array on a GPU has no buffer; copy it with .get()";
-    if (is_scalar(self)) return "a scalar has no buffer";
     if (asks(flags, PyBUF_WRITABLE) && !array.writeable) return "buffer source array is read-only";
     const bool in_c_order = is_c_contiguous(*array.layout, itemsize(array.dtype));
     const bool in_f_order = is_f_contiguous(*array.layout, itemsize(array.dtype));

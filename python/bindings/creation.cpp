@@ -79,7 +79,7 @@ nb::object array(const Arguments& arguments) {
     const Wanted wanted{parse_dtype(dtype), parse_order(order, Order::K), parse_device(device),
                         copies == nullptr ? true : parse_flag(copies)};
     const std::int64_t rank = ndmin == nullptr ? 0 : parse_integer(ndmin);
-    const nb::object result = from_any(object, wanted);
+    nb::object result = from_any(object, wanted);
     if (array_of(result).rank() >= rank) return result;
     return wrap_view(result, with_rank(array_of(result), rank, wanted.order));
 }
@@ -156,7 +156,7 @@ nb::object range(const Arguments& arguments) {
     if (is_given(step)) bounds[2] = nb::borrow(step);
     std::array<Input, 4> kinds{Input({}, DType::Int64)};
     for (std::size_t i = 0; i < bounds.size(); ++i) {
-        if (is_array(bounds[i]) && array_of(bounds[i]).rank() == 0) bounds[i] = numpy_scalar(array_of(bounds[i]));
+        if (is_array(bounds[i]) && array_of(bounds[i]).rank() == 0) bounds[i] = numpy_scalar(bounds[i]);
         if (!PyArray_CheckAnyScalar(bounds[i].ptr())) throw NotNative();
         const Input bound = Argument(bounds[i].ptr(), kCpu).input();
         if (kind(bound.dtype) == Kind::Complex || (bound.weak == Weak::Int && !is_integer(bound.dtype))) {
@@ -165,7 +165,7 @@ nb::object range(const Arguments& arguments) {
         kinds[i + 1] = Input({}, bound.dtype);
     }
     const DType dtype = parse_dtype(given_dtype).value_or(common_dtype(kinds));
-    if (dtype == DType::Bool || kind(dtype) == Kind::Complex) throw NotNative();
+    if (dtype == DType::Bool) throw NotNative();
     const std::int64_t count = range_length(bounds[0], bounds[1], bounds[2]);
     const Value first = count > 0 ? pack(bounds[0].ptr(), dtype) : Value();
     const Value second = count > 1 ? pack((bounds[0] + bounds[2]).ptr(), dtype) : Value();

@@ -111,11 +111,9 @@ nb::object copy_out(const View& array) {
     return host;
 }
 
-Value only_element(const View& array) { return read_element(array, array.layout->offset); }
-
-nb::object numpy_scalar(const View& array) {
+nb::object numpy_scalar(nb::handle array) {
     Value value = only_element(array);
-    return own(PyArray_Scalar(value.bytes.data(), descriptor(array.dtype), nullptr));
+    return own(PyArray_Scalar(value.bytes.data(), descriptor(peek(array).dtype), nullptr));
 }
 
 nb::object python_scalar(const Value& value, DType dtype) {

@@ -17,9 +17,8 @@ nb::object share_in(PyObject* object, std::optional<DType> dtype, Order order);
 /// A new NumPy array.
 nb::object copy_out(const View& array);
 
-/// The value of an array that has one element.
-Value only_element(const View& array);
-nb::object numpy_scalar(const View& array);
+/// NumPy's scalar for one of our arrays that has one element.
+nb::object numpy_scalar(nb::handle array);
 
 /// Python's own bool, int, float or complex.
 nb::object python_scalar(const Value& value, DType dtype);

@@ -20,7 +20,7 @@ Objects items_of(PyObject* const& key) {
 
 bool is_position(PyObject* item) {
     if (PyLong_CheckExact(item)) return true;
-    if (is_array(item)) return is_scalar(item) && is_integer(array_of(item).dtype);
+    if (is_array(item)) return is_scalar(item) && is_integer(peek(item).dtype);
     return PyIndex_Check(item) != 0 && !PyBool_Check(item) && !PyArray_Check(item) && !PyArray_IsScalar(item, Bool) &&
            PySequence_Check(item) == 0;
 }
@@ -65,7 +65,10 @@ Array subscripted(const Array& array, Objects items) {
 
 nb::object read(PyObject* self, Objects items) {
     const Array& array = array_of(self);
-    if (const auto offset = element_offset(*array.layout, items)) return wrap_scalar(copy_element(array, *offset));
+    if (const auto offset = element_offset(*array.layout, items)) {
+        if (array.device().is_cpu()) return wrap_scalar(read_element(array, *offset), array.dtype);
+        return wrap_scalar(copy_element(array, *offset));
+    }
     if (!is_scalar(self)) return wrap_view(self, subscripted(array, items));
     if (std::ranges::any_of(items, [](PyObject* item) { return PySlice_Check(item) || is_position(item); })) {
         fail(ErrorKind::Index, "invalid index to scalar variable.");
@@ -76,12 +79,15 @@ nb::object read(PyObject* self, Objects items) {
 
 /// NumPy refuses a scalar that a signed integer cannot hold, so there its value is needed now.
 bool needs_range_check(PyObject* value, DType dtype) {
-    return is_scalar(value) && kind(dtype) == Kind::Signed && !can_cast(array_of(value).dtype, dtype, Casting::Safe);
+    return is_scalar(value) && kind(dtype) == Kind::Signed && !can_cast(peek(value).dtype, dtype, Casting::Safe);
 }
 
 void write(const Array& array, Objects items, PyObject* value) {
     check_writeable(array);
     const std::optional<std::int64_t> offset = element_offset(*array.layout, items);
+    if (offset.has_value() && is_scalar(value) && peek(value).dtype == array.dtype && !Tape::any_listening()) {
+        if (const auto element = value_at_hand(value)) return write_element(array, *offset, *element);
+    }
     const bool checks_range = needs_range_check(value, array.dtype);
     if (offset.has_value() && (checks_range || !is_array(value))) {
         return write_element(array, *offset, pack(value, array.dtype));
@@ -113,13 +119,13 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
 }
 
 Py_ssize_t length(PyObject* self) {
-    if (array_of(self).rank() > 0) return array_of(self).shape()[0];
+    if (peek(self).rank() > 0) return peek(self).shape()[0];
     PyErr_SetString(PyExc_TypeError, "len() of unsized object");
     return -1;
 }
 
 PyObject* item_at(PyObject* self, Py_ssize_t position) {
-    const Array& array = array_of(self);
+    const Array& array = peek(self);
     if (array.rank() > 0 && position == array.shape()[0]) {  // The end of every iteration: too common to throw.
         return PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis 0 with size %zd", position,
                             position);
@@ -128,7 +134,7 @@ PyObject* item_at(PyObject* self, Py_ssize_t position) {
 }
 
 PyObject* iterate(PyObject* self) {
-    if (array_of(self).rank() > 0) return PySeqIter_New(self);
+    if (peek(self).rank() > 0) return PySeqIter_New(self);
     return PyErr_Format(PyExc_TypeError, "iteration over a 0-d array");
 }
 

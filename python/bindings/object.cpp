@@ -9,6 +9,7 @@
 #include "call.h"
 #include "core/settings.h"
 #include "parse.h"
+#include "runtime/host.h"
 
 namespace numfuse::np::python {
 namespace {
@@ -26,7 +27,7 @@ PyObject* construct(PyTypeObject* type, PyObject* positional, PyObject* keywords
         const DType dtype = parse_dtype(given_dtype).value_or(DType::Float64);
         View view = empty(settings().device, dtype, new_layout(parse_dims(shape), dtype, parse_order(order, Order::C)));
         nb::object self = own(type->tp_alloc(type, 0));
-        new (&array_of(self)) Array{std::move(view)};
+        new (&object_of(self).array) Array{std::move(view)};
         return self;
     });
 }
@@ -42,6 +43,15 @@ void destroy(PyObject* self) {
 }
 
 }  // namespace
+
+void give_storage(ScalarObject& scalar) {
+    scalar.array.storage = dispatch(primitive::Fill{kCpu, scalar.array.dtype, scalar_layout(), scalar.value}).storage;
+}
+
+Value only_element(nb::handle array) {
+    const Array& view = peek(array);
+    return view.storage ? read_element(view, view.layout->offset) : scalar_of(array).value;
+}
 
 nb::object wrap_view(nb::handle source, Array view) {
     const ArrayObject& parent = object_of(source);

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "api.h"
 #include "array/array.h"
+#include "array/numbers.h"
 
 /// Instances of `ndarray` and `scalar`. They are plain CPython objects, as one is made for every operation.
 namespace numfuse::np::python {
@@ -19,6 +21,11 @@ struct ArrayObject : ArrayHeader {
     Array array;
 };
 
+/// Most scalars are made and used by arithmetic alone, so one on the CPU gets a storage only when it needs one.
+struct ScalarObject : ArrayObject {
+    Value value;  ///< Used while there is no storage.
+};
+
 inline PyTypeObject* array_type = nullptr;
 inline PyTypeObject* scalar_type = nullptr;
 
@@ -31,10 +38,31 @@ inline bool is_array(nb::handle object) {
 }
 
 inline ArrayObject& object_of(nb::handle array) { return *reinterpret_cast<ArrayObject*>(array.ptr()); }
-inline Array& array_of(nb::handle array) { return object_of(array).array; }
+inline ScalarObject& scalar_of(nb::handle scalar) { return *reinterpret_cast<ScalarObject*>(scalar.ptr()); }
+
+/// The array for the sake of its dtype and layout: it may have no storage.
+inline const Array& peek(nb::handle array) { return object_of(array).array; }
+
+void give_storage(ScalarObject& scalar);
+
+inline Array& array_of(nb::handle object) {
+    Array& array = object_of(object).array;
+    if (!array.storage) [[unlikely]]
+        give_storage(scalar_of(object));
+    return array;
+}
+
+/// The value of an array that has one element.
+Value only_element(nb::handle array);
+
+/// A scalar's value, if it is on the CPU and takes no work to get.
+inline std::optional<Value> value_at_hand(nb::handle object) {
+    if (!is_scalar(object)) return std::nullopt;
+    return peek(object).storage ? np::value_at_hand(peek(object)) : scalar_of(object).value;
+}
 
 inline nb::object instantiate(PyTypeObject* type, View&& view, bool writeable, PyObject* base = nullptr) {
-    void* memory = PyObject_Malloc(sizeof(ArrayObject));
+    void* memory = PyObject_Malloc(type->tp_basicsize);
     if (memory == nullptr) throw std::bad_alloc();
     auto* object = new (memory) ArrayObject{{{}, Py_XNewRef(base), nullptr}, {std::move(view), writeable}};
     return nb::steal(PyObject_Init(&object->header, type));
@@ -42,6 +70,12 @@ inline nb::object instantiate(PyTypeObject* type, View&& view, bool writeable, P
 
 inline nb::object wrap(View view) { return instantiate(array_type, std::move(view), true); }
 inline nb::object wrap_scalar(View view) { return instantiate(scalar_type, std::move(view), false); }
+
+inline nb::object wrap_scalar(const Value& value, DType dtype) {
+    nb::object scalar = wrap_scalar({{}, scalar_layout(), dtype});
+    scalar_of(scalar).value = value;
+    return scalar;
+}
 
 /// A computed result, which is a scalar if it has no axes.
 inline nb::object wrap_result(View view) {

@@ -55,33 +55,39 @@ Value pack(PyObject* object, DType dtype) {
         const bool is_plain = number->weak != Weak::Int || number->dtype == DType::Int64;
         if (is_plain && can_cast(*number, dtype, Casting::Safe)) return element_of(*number, dtype);
     }
-    const nb::object on_host = is_scalar(object) ? numpy_scalar(array_of(object)) : nb::borrow(object);
+    const nb::object on_host = is_scalar(object) ? numpy_scalar(object) : nb::borrow(object);
     Value value;
     check_status(PyArray_Pack(descriptor(dtype), value.bytes.data(), on_host.ptr()));
     return value;
 }
 
-void Argument::read(PyObject* object, Device device, std::optional<DType> dtype) {
+bool read_number(PyObject* object, Input& number) {
+    if (const std::optional<Value> value = value_at_hand(object)) {
+        number = {*value, peek(object).dtype};
+        return true;
+    }
+    const std::optional<Input> given = python_number(object);
+    if (given.has_value()) number = *given;
+    return given.has_value();
+}
+
+Input read_other_input(PyObject* object, Device device, std::optional<DType> dtype, nb::object& uploaded) {
     if (is_array(object)) {
         const Array& array = array_of(object);
         const bool travels = !device.is_cpu() && is_scalar(object) && array.device().is_cpu();
-        input_ = travels ? Input(only_element(array), array.dtype) : Input(array);
-    } else if (dtype.has_value() && PyArray_IsAnyScalar(object)) {
-        input_ = Input(pack(object, *dtype), *dtype);
-    } else if (const std::optional<Input> number = python_number(object)) {
-        input_ = *number;
-    } else if (PyArray_IsScalar(object, Generic)) {
-        input_ = numpy_number(object);
-    } else if (!dtype.has_value() && overrides_numpy(object)) {
-        throw NotNative();
-    } else if (PyArray_IsZeroDim(object)) {
-        auto* array = reinterpret_cast<PyArrayObject*>(object);
-        dtype_of(PyArray_DESCR(array));
-        input_ = numpy_number(own(PyArray_ToScalar(PyArray_DATA(array), array)).ptr());
-    } else {
-        uploaded_ = wrap(copy_in(object, device, PyArray_Check(object) ? std::nullopt : dtype));
-        input_ = array_of(uploaded_);
+        return travels ? Input(only_element(object), array.dtype) : Input(array);
     }
+    if (dtype.has_value() && PyArray_IsAnyScalar(object)) return {pack(object, *dtype), *dtype};
+    if (const std::optional<Input> number = python_number(object)) return *number;
+    if (PyArray_IsScalar(object, Generic)) return numpy_number(object);
+    if (!dtype.has_value() && overrides_numpy(object)) throw NotNative();
+    if (PyArray_IsZeroDim(object)) {
+        auto* array = reinterpret_cast<PyArrayObject*>(object);
+        dtype_of(PyArray_DESCR(array));  // Refuses an array of objects.
+        return numpy_number(own(PyArray_ToScalar(PyArray_DATA(array), array)).ptr());
+    }
+    uploaded = wrap(copy_in(object, device, PyArray_Check(object) ? std::nullopt : dtype));
+    return peek(uploaded);
 }
 
 }  // namespace numfuse::np::python

@@ -29,27 +29,30 @@ inline nb::object as_array(PyObject* object) { return as_array(object, settings(
 /// The element that NumPy stores for `array[i] = object`.
 Value pack(PyObject* object, DType dtype);
 
+/// Reads a Python number, or a scalar whose value is at hand, in place. False for anything else.
+bool read_number(PyObject* object, Input& number);
+
+Input read_other_input(PyObject* object, Device device, std::optional<DType> dtype, nb::object& uploaded);
+
+/// `uploaded` keeps the array that the input may need. With `dtype`, what is not yet an array is converted to it, as
+/// for an assignment.
+inline Input read_input(PyObject* object, Device device, std::optional<DType> dtype, nb::object& uploaded) {
+    if (Py_IS_TYPE(object, array_type)) return peek(object);
+    if (PyFloat_CheckExact(object) && !dtype.has_value()) return Input::weak_float(PyFloat_AS_DOUBLE(object));
+    return read_other_input(object, device, dtype, uploaded);
+}
+
 /// An `Input`, together with the array that had to be uploaded for it.
 class Argument {
   public:
-    /// With `dtype`, what is not yet an array is converted to it, as for an assignment.
-    Argument(PyObject* object, Device device, std::optional<DType> dtype = std::nullopt) {
-        if (Py_IS_TYPE(object, array_type)) {
-            input_ = array_of(object);
-        } else if (PyFloat_CheckExact(object) && !dtype.has_value()) {
-            input_ = Input::weak_float(PyFloat_AS_DOUBLE(object));
-        } else {
-            read(object, device, dtype);
-        }
-    }
+    Argument(PyObject* object, Device device, std::optional<DType> dtype = std::nullopt)
+        : input_(read_input(object, device, dtype, uploaded_)) {}
 
     [[nodiscard]] const Input& input() const { return input_; }
 
   private:
-    void read(PyObject* object, Device device, std::optional<DType> dtype);
-
-    Input input_;
     nb::object uploaded_;
+    Input input_;
 };
 
 /// An argument that may be missing or None.

@@ -2,7 +2,6 @@
 #include <optional>
 
 #include "array/reduction.h"
-#include "exchange.h"
 #include "ufuncs.h"
 
 namespace numfuse::np::python {
@@ -95,7 +94,7 @@ PyObject* update(Op op, Objects operands) {
 
 std::optional<Op> shortcut(PyObject* base, PyObject* exponent) {
     if (!is_array(base) || !(PyFloat_CheckExact(exponent) || PyLong_CheckExact(exponent))) return std::nullopt;
-    const DType dtype = array_of(base).dtype;
+    const DType dtype = peek(base).dtype;
     if (dtype == DType::Bool && is_scalar(base)) return std::nullopt;
     return power_as_unary(dtype, Argument(exponent, kCpu).input());
 }
@@ -126,7 +125,7 @@ PyObject* compare(PyObject* self, PyObject* other, int relation) { return binary
 int contains(PyObject* self, PyObject* value) {
     return guarded([&] {
         const nb::object matches = as_array(own(PyObject_RichCompare(self, value, Py_EQ)).ptr());
-        return only_element(reduce(Op::logical_or, array_of(matches), {})).as<bool>() ? 1 : 0;
+        return only_element(wrap(reduce(Op::logical_or, array_of(matches), {}))).as<bool>() ? 1 : 0;
     });
 }
 

@@ -27,7 +27,7 @@ std::int64_t parse_extent(PyObject* argument) {
 }
 
 bool has_items(PyObject* object) {
-    if (is_array(object)) return array_of(object).rank() > 0;
+    if (is_array(object)) return peek(object).rank() > 0;
     return PySequence_Check(object) != 0 && !PyArray_IsZeroDim(object);
 }
 

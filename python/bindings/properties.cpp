@@ -32,8 +32,8 @@ PyGetSetDef property(const char* name) {
     return definition;
 }
 
-const Layout& layout_of(PyObject* self) { return *array_of(self).layout; }
-int itemsize_of(PyObject* self) { return itemsize(array_of(self).dtype); }
+const Layout& layout_of(PyObject* self) { return *peek(self).layout; }
+int itemsize_of(PyObject* self) { return itemsize(peek(self).dtype); }
 
 nb::object shape(PyObject* self) { return tuple_of(layout_of(self).shape); }
 nb::object strides(PyObject* self) { return tuple_of(layout_of(self).strides); }
@@ -42,7 +42,7 @@ nb::object size(PyObject* self) { return nb::int_(layout_of(self).size); }
 nb::object offset(PyObject* self) { return nb::int_(layout_of(self).offset); }
 nb::object element_bytes(PyObject* self) { return nb::int_(itemsize_of(self)); }
 nb::object nbytes(PyObject* self) { return nb::int_(layout_of(self).size) * element_bytes(self); }
-nb::object dtype(PyObject* self) { return own(Py_NewRef(descriptor(array_of(self).dtype))); }
+nb::object dtype(PyObject* self) { return own(Py_NewRef(descriptor(peek(self).dtype))); }
 nb::object device(PyObject* self) { return nb::cast(array_of(self).device()); }
 nb::object storage(PyObject* self) { return own(PyLong_FromVoidPtr(array_of(self).storage.get())); }
 nb::object writeable(PyObject* self) { return nb::bool_(array_of(self).writeable); }
@@ -52,7 +52,7 @@ nb::object base(PyObject* self) { return nb::borrow(object_of(self).base != null
 nb::object imag(PyObject* self) { return view_of(self, imaginary_part); }
 
 nb::object real(PyObject* self) {
-    return kind(array_of(self).dtype) == Kind::Complex ? view_of(self, real_part) : nb::borrow(self);
+    return kind(peek(self).dtype) == Kind::Complex ? view_of(self, real_part) : nb::borrow(self);
 }
 
 nb::object transposed(PyObject* self) {
@@ -75,7 +75,7 @@ void set_part(const Array& part, PyObject* value) { assign(part, Argument(value,
 void set_real(PyObject* self, PyObject* value) { set_part(real_part(array_of(self)), value); }
 
 void set_imag(PyObject* self, PyObject* value) {
-    if (kind(array_of(self).dtype) != Kind::Complex) fail(ErrorKind::Type, "array does not have imaginary part to set");
+    if (kind(peek(self).dtype) != Kind::Complex) fail(ErrorKind::Type, "array does not have imaginary part to set");
     set_part(imaginary_part(array_of(self)), value);
 }
 

@@ -13,13 +13,13 @@
 namespace numfuse::np::python {
 namespace {
 
-nb::object value_of(const View& array) { return python_scalar(only_element(array), array.dtype); }
+nb::object value_of(PyObject* self) { return python_scalar(only_element(self), peek(self).dtype); }
 
 /// What `int`, `float` and `complex` convert. NumPy's complex scalars convert to reals with a warning.
 nb::object convertible(PyObject* self) {
-    const Array& array = array_of(self);
+    const Array& array = peek(self);
     if (array.rank() != 0) fail(ErrorKind::Type, "only 0-dimensional arrays can be converted to Python scalars");
-    return is_scalar(self) && kind(array.dtype) == Kind::Complex ? numpy_scalar(array) : value_of(array);
+    return is_scalar(self) && kind(array.dtype) == Kind::Complex ? numpy_scalar(self) : value_of(self);
 }
 
 PyObject* to_int(PyObject* self) {
@@ -38,14 +38,14 @@ PyObject* to_complex(PyObject* self, PyObject* /*unused*/) {
 }
 
 PyObject* to_index(PyObject* self) {
-    const Array& array = array_of(self);
-    if (array.rank() == 0 && is_integer(array.dtype)) return guarded([&] { return value_of(array); });
+    const Array& array = peek(self);
+    if (array.rank() == 0 && is_integer(array.dtype)) return guarded([&] { return value_of(self); });
     return PyErr_Format(PyExc_TypeError, "only integer scalar arrays can be converted to a scalar index");
 }
 
 int to_bool(PyObject* self) {
     return guarded([&] {
-        const Array& array = array_of(self);
+        const Array& array = peek(self);
         if (array.size() == 0) {
             fail(ErrorKind::Value,
                  "The truth value of an empty array is ambiguous. Use `array.size > 0` to check that an array is not "
@@ -55,13 +55,13 @@ int to_bool(PyObject* self) {
             fail(ErrorKind::Value,
                  "The truth value of an array with more than one element is ambiguous. Use a.any() or a.all()");
         }
-        return PyObject_IsTrue(value_of(array).ptr());
+        return cast(only_element(self), array.dtype, DType::Bool).as<std::uint8_t>() != 0 ? 1 : 0;
     });
 }
 
 PyObject* format(PyObject* self, PyObject* specification) {
     return guarded([&] {
-        if (array_of(self).rank() == 0) return own(PyObject_Format(numpy_scalar(array_of(self)).ptr(), specification));
+        if (peek(self).rank() == 0) return own(PyObject_Format(numpy_scalar(self).ptr(), specification));
         return nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))
             .attr("__format__")(nb::handle(self), nb::handle(specification));
     });
@@ -96,7 +96,7 @@ nb::object item(const Arguments& arguments) {
 
 Py_hash_t hash(PyObject* self) {
     return guarded([&] {
-        const nb::object value = value_of(array_of(self));
+        const nb::object value = value_of(self);
         const bool is_nan = own(PyObject_RichCompare(value.ptr(), value.ptr(), Py_NE)).is(Py_True);
         return is_nan ? PyBaseObject_Type.tp_hash(self) : PyObject_Hash(value.ptr());
     });
@@ -106,7 +106,7 @@ PyObject* round(PyObject* self, PyObject* arguments) {
     return guarded([&] {
         const Array& array = array_of(self);
         const nb::object rounded =
-            nb::module_::import_("builtins").attr("round")(numpy_scalar(array), *nb::handle(arguments));
+            nb::module_::import_("builtins").attr("round")(numpy_scalar(self), *nb::handle(arguments));
         if (PyLong_CheckExact(rounded.ptr())) return nb::borrow(rounded);
         return wrap_scalar(
             convert(Argument(rounded.ptr(), kCpu).input(), array.dtype, array.device(), scalar_layout()));
@@ -129,7 +129,7 @@ void add_conversion_slots(Slots& slots) {
 void bind_scalar_type(nb::module_& module) {
     static std::array<PyMethodDef, 2> methods{{{"__round__", round, METH_VARARGS, nullptr}}};
     // A type with a hash of its own inherits no comparison, and one with no deallocator gets a slow one.
-    scalar_type = add_type(module, "numfuse._core.scalar", sizeof(ArrayObject), Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    scalar_type = add_type(module, "numfuse._core.scalar", sizeof(ScalarObject), Py_TPFLAGS_DISALLOW_INSTANTIATION,
                            {slot(Py_tp_hash, hash), slot(Py_tp_richcompare, array_type->tp_richcompare),
                             slot(Py_tp_dealloc, array_type->tp_dealloc), slot(Py_tp_methods, methods.data())},
                            array_type);

@@ -26,6 +26,17 @@ PyObject* ours_by_numpys = nullptr;
 
 UfuncObject& ufunc_of(PyObject* self) { return *reinterpret_cast<UfuncObject*>(self); }
 
+/// Null unless the operands are numbers and the work belongs on the CPU.
+nb::object apply_to_numbers(Op op, Objects operands) {
+    if (!is_scalar(operands.front()) && !is_scalar(operands.back()) && !settings().device.is_cpu()) return {};
+    std::array<Input, 2> numbers;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        if (!read_number(operands[i], numbers[i])) return {};
+    }
+    const std::optional<Number> result = calculate(op, {numbers.data(), operands.size()});
+    return result.has_value() ? wrap_scalar(result->value, result->dtype) : nb::object();
+}
+
 std::array<PyObject*, 2> parse_outputs(const Ufunc& ufunc, Objects positional, PyObject* out) {
     Objects given = positional;
     if (out != nullptr) {
@@ -106,6 +117,17 @@ PyTypeObject* add_ufunc_type(nb::module_& module) {
 }
 
 }  // namespace
+
+nb::object apply_plainly(Op op, Objects operands) {
+    if (!Py_IS_TYPE(operands.front(), array_type) && !Py_IS_TYPE(operands.back(), array_type)) {
+        if (nb::object result = apply_to_numbers(op, operands); result.is_valid()) return result;
+    }
+    const Device device = device_for(operands);
+    std::array<nb::object, 2> uploaded;
+    const auto input = [&](int i) { return read_input(operands[i], device, std::nullopt, uploaded[i]); };
+    if (operands.size() == 1) return wrap_result(call_ufunc(op, std::array{input(0)}));
+    return wrap_result(call_ufunc(op, std::array{input(0), input(1)}));
+}
 
 nb::object apply_with(const Ufunc& ufunc, Objects operands, std::array<PyObject*, 2> outputs, PyObject* where,
                       UfuncOptions options) {

@@ -22,8 +22,9 @@ enum class Weak : std::uint8_t { No, Int, Float, Complex };
 /// int is held as int64, else as uint64, else rounded to float64.
 struct Input : Operand {
     Input() = default;
-    Input(const View& view) : Operand(of(view)) {}  // NOLINT(google-explicit-constructor)
-    Input(const Value& value, DType held_as, Weak weakness = Weak::No) : Operand(of(value, held_as)), weak(weakness) {}
+    Input(const View& view) : Operand{&view, {}, view.dtype} {}  // NOLINT(google-explicit-constructor)
+    Input(const Value& value, DType held_as, Weak weakness = Weak::No)
+        : Operand{nullptr, value, held_as}, weak(weakness) {}
 
     static Input weak_int(std::int64_t value) { return {Value::of(value), DType::Int64, Weak::Int}; }
     static Input weak_float(double value) { return {Value::of(value), DType::Float64, Weak::Float}; }

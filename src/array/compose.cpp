@@ -9,6 +9,20 @@
 #include "core/settings.h"
 
 namespace numfuse::np {
+namespace {
+
+[[gnu::noinline]] View map_converted(Op op, DType dtype, Inputs inputs, Device device, LayoutRef layout) {
+    std::array<View, 3> arrays;
+    std::array<Input, 3> converted;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        const View* array = inputs[i].array;
+        if (array != nullptr) arrays[i] = as_dtype(*array, operand_dtype(op, dtype, static_cast<int>(i)));
+        converted[i] = array != nullptr ? Input(arrays[i]) : inputs[i];
+    }
+    return map(op, dtype, {converted.data(), inputs.size()}, device, std::move(layout));
+}
+
+}  // namespace
 
 Device common_device(std::string_view action, Inputs inputs) {
     const View* first = nullptr;
@@ -38,22 +52,21 @@ View as_dtype(const View& array, DType dtype) {
 }
 
 View map(Op op, DType dtype, Inputs inputs, Device device, LayoutRef layout) {
-    std::array<Operand, 3> operands;
-    std::array<View, 3> converted;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-        const Input& input = inputs[i];
-        const DType wanted = operand_dtype(op, dtype, static_cast<int>(i));
-        if (input.array == nullptr) {
-            operands[i] = Operand::of(element_of(input, wanted), wanted);
-        } else if (input.dtype == wanted) {
-            operands[i] = Operand::of(*input.array);
-        } else {
-            converted[i] = as_dtype(*input.array, wanted);
-            operands[i] = Operand::of(converted[i]);
+    const int count = static_cast<int>(inputs.size());
+    for (int i = 0; i < count; ++i) {
+        if (inputs[i].array != nullptr && inputs[i].dtype != operand_dtype(op, dtype, i)) [[unlikely]] {
+            return map_converted(op, dtype, inputs, device, std::move(layout));
         }
     }
-    const std::span<const Operand> used(operands.data(), inputs.size());
-    return create(primitive::Map{op, device, result_dtype(op, dtype), std::move(layout), used});
+    const auto operand = [&](int i) -> Operand {
+        if (i >= count) return {};
+        const DType wanted = operand_dtype(op, dtype, i);
+        return inputs[i].array != nullptr ? Operand::of(*inputs[i].array)
+                                          : Operand{nullptr, element_of(inputs[i], wanted), wanted};
+    };
+    const std::array operands{operand(0), operand(1), operand(2)};
+    return create(
+        primitive::Map{op, device, result_dtype(op, dtype), std::move(layout), {operands.data(), inputs.size()}});
 }
 
 View map(Op op, DType dtype, std::initializer_list<Input> inputs) {

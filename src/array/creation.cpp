@@ -95,8 +95,8 @@ View empty(Device device, DType dtype, LayoutRef layout) {
 
 View full(const Input& value, Device device, DType dtype, LayoutRef layout) {
     if (value.array == nullptr) return convert(value, dtype, device, std::move(layout));
-    const Array result{empty(device, dtype, std::move(layout))};
-    assign(result, value);
+    View result = empty(device, dtype, std::move(layout));
+    assign({result}, value);
     return result;
 }
 
@@ -112,8 +112,8 @@ View arange(Device device, DType dtype, std::int64_t count, const Value& first, 
         const auto widened = [&](const Value& value) { return cast(value, dtype, wide).template as<Number>(); };
         return as_dtype(progression(positions, wide, widened(first), widened(second)), dtype);
     };
-    if (dtype == DType::Float64) return in(dtype, double{});
-    if (kind(dtype) == Kind::Float) return in(DType::Float32, float{});
+    if (real_dtype(dtype) == DType::Float64) return in(DType::Float64, double{});
+    if (is_inexact(dtype)) return in(DType::Float32, float{});
     return in(DType::Int64, std::uint64_t{});  // Unsigned on the host, where a difference must wrap too.
 }
 

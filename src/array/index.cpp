@@ -5,7 +5,6 @@
 
 #include "array/compose.h"
 #include "core/error.h"
-#include "runtime/host.h"
 
 namespace numfuse::np {
 namespace {
@@ -105,9 +104,6 @@ Array index(const Array& array, std::span<const Subscript> key) {
 }
 
 View copy_element(const View& array, std::int64_t offset) {
-    if (array.device().is_cpu()) {
-        return dispatch(primitive::Fill{kCpu, array.dtype, scalar_layout(), read_element(array, offset)});
-    }
     const View element{array.storage, make_layout(offset, {}, {}), array.dtype};
     return convert(element, array.dtype, array.device(), scalar_layout());
 }

@@ -32,7 +32,7 @@ std::int64_t flat_offset(const Layout& layout, std::int64_t position);
 /// The view `array[key]`.
 Array index(const Array& array, std::span<const Subscript> key);
 
-/// A 0-d copy of the element that starts `offset` bytes into the array's storage. It never waits for a GPU.
+/// A 0-d copy of the element that starts `offset` bytes into the array's storage. It is recorded, and so never waits.
 View copy_element(const View& array, std::int64_t offset);
 
 }  // namespace numfuse::np

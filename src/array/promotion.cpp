@@ -111,6 +111,7 @@ int compare_to_range(const Input& number, DType dtype) {
 }
 
 Value element_of(const Input& number, DType dtype) {
+    if (number.dtype == dtype && number.weak != Weak::Int) return number.number;
     if (number.weak == Weak::Int && is_integer(dtype) && compare_to_range(number, dtype) != 0) {
         refuse_int(number, dtype);
     }
@@ -120,7 +121,7 @@ Value element_of(const Input& number, DType dtype) {
         if (std::isinf(rounded.as<double>())) fail(ErrorKind::Overflow, "int too large to convert to float");
         return cast(rounded, DType::Float64, dtype);
     }
-    return number.dtype == dtype ? number.number : cast(number.number, number.dtype, dtype);
+    return cast(number.number, number.dtype, dtype);
 }
 
 }  // namespace numfuse::np

@@ -28,16 +28,15 @@ Input outcome(Op op, bool first_is_less) {
 
 bool holds_integers(const Input& input) { return is_integer(natural_dtype(input)); }
 
-/// Integers compare by value, even where no dtype holds both sides.
+int side_of_range(const Input& input, DType loop) {
+    return input.weak == Weak::Int ? compare_to_range(input, loop) : 0;
+}
+
+/// Integers compare by value, even where no integer dtype holds both sides.
 View compare_integers(Op op, DType loop, Inputs inputs, Device device, LayoutRef layout) {
     if (is_integer(loop)) {
-        const auto side = [loop](const Input& input) {
-            return input.weak == Weak::Int ? compare_to_range(input, loop) : 0;
-        };
-        const int first = side(inputs[0]);
-        const int second = side(inputs[1]);
-        if (first == second) return map(op, loop, inputs, device, std::move(layout));
-        return convert(outcome(op, first < second), DType::Bool, device, std::move(layout));
+        const bool first_is_less = side_of_range(inputs[0], loop) < side_of_range(inputs[1], loop);
+        return convert(outcome(op, first_is_less), DType::Bool, device, std::move(layout));
     }
     const bool first_is_signed = kind(inputs[0].dtype) == Kind::Signed;
     const std::array against_zero{inputs[first_is_signed ? 0 : 1], Input::weak_int(0)};
@@ -85,9 +84,15 @@ std::optional<double> exact_reciprocal(double divisor, DType loop) {
 
 }  // namespace
 
+bool is_special(Op op, DType loop, Inputs inputs) {
+    if (!is_comparison(op)) return op == Op::power;
+    if (is_integer(loop)) return side_of_range(inputs[0], loop) != side_of_range(inputs[1], loop);
+    return holds_integers(inputs[0]) && holds_integers(inputs[1]);
+}
+
 View compute(Op op, DType loop, Inputs inputs, Device device, LayoutRef layout) {
-    if (op == Op::power) return power(loop, inputs, device, std::move(layout));
-    if (is_comparison(op) && holds_integers(inputs[0]) && holds_integers(inputs[1])) {
+    if (is_special(op, loop, inputs)) {
+        if (op == Op::power) return power(loop, inputs, device, std::move(layout));
         return compare_integers(op, loop, inputs, device, std::move(layout));
     }
     if (op == Op::divide && inputs[1].array == nullptr && kind(loop) == Kind::Float) {

@@ -4,8 +4,10 @@
 
 namespace numfuse::np {
 
-/// `map`, but for the calls that NumPy answers otherwise than by the op's loop, and those that a cheaper op answers
-/// with the same bits.
+/// Whether NumPy may answer this call otherwise than by the op's loop.
+bool is_special(Op op, DType loop, Inputs inputs);
+
+/// `map`, but for those calls, and for those that a cheaper op answers with the same bits.
 View compute(Op op, DType loop, Inputs inputs, Device device, LayoutRef layout);
 
 }  // namespace numfuse::np
