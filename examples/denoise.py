@@ -51,10 +51,10 @@ def load(path: Path) -> Photograph:
         if image.mode == "F" or image.mode.startswith("I"):
             greys = np.nan_to_num(np.asarray(image, "float32"))[:, :, None]
             white = max(greys.max(), 1 if image.mode == "F" else 65535)
-            return Photograph((greys / white).astype("float32"), None, True, profile)
+            return Photograph(np.asarray(greys / white, np.float32), None, True, profile)
         alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-        values = np.atleast_3d(np.asarray(image.convert("L" if image.mode in ("1", "L", "LA") else "RGB"), "float32"))
-        return Photograph(values / np.float32(255), alpha, False, profile)
+        values = np.atleast_3d(np.asarray(image.convert("L" if image.mode in ("1", "L", "LA") else "RGB")))
+        return Photograph(np.asarray(values / 255, np.float32), alpha, False, profile)
 
 
 def save(pixels: Pixels, like: Photograph, path: Path) -> None:

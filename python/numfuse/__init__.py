@@ -140,6 +140,7 @@ _methods.complete_array_types(globals())
 _ufuncs.complete_ufunc_type()
 _control.complete_device_type()
 _control.find_nvidia_wheels()
+_control.check_default_device()
 
 
 def __getattr__(name: str) -> _typing.Any:

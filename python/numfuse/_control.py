@@ -45,6 +45,11 @@ def find_nvidia_wheels() -> None:
     _core.settings.library_dirs = [*_core.settings.library_dirs, *filter(os.path.isdir, folders)]
 
 
+def check_default_device() -> None:
+    """Raises now if NUMFUSE_DEVICE names a GPU that cannot be used, rather than at the first read."""
+    _core.settings.device = str(_core.settings.device)
+
+
 _outer_devices: list[Device] = []
 
 

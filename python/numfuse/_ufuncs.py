@@ -52,11 +52,7 @@ def _numpy_method(name: str) -> Callable[..., Any]:
 
 
 def complete_ufunc_type() -> None:
-    members: dict[str, Any] = {
-        "reduce": _reduce,
-        "__reduce__": lambda self: self.__name__,
-        "__module__": "numfuse",
-    }
+    members: dict[str, Any] = {"reduce": _reduce}
     for name in ("accumulate", "at", "outer", "reduceat"):
         members[name] = _numpy_method(name)
     for name in ("identity", "nargs", "ntypes", "resolve_dtypes", "signature", "types"):

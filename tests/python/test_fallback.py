@@ -1,0 +1,132 @@
+"""What numfuse lacks runs in NumPy."""
+
+import collections
+
+import numpy as np
+import pytest
+
+import numfuse as nf
+from numfuse import _fallback, _host
+from support.arrays import assert_same, put, sample
+from support.engine import start_python
+
+
+@pytest.fixture(params=["as the device does", "through a copy"], autouse=True)
+def way_to_numpy(request, monkeypatch):
+    """The way for arrays on a GPU works for those on the CPU too, and so is tested on every machine."""
+    if request.param == "through a copy":
+        monkeypatch.setattr(_fallback, "show_to_numpy", lambda x: (_host.Mirrored if x.size else _host.Shared)(x))
+
+
+def test_functions_methods_and_submodules(agree, size):
+    def body(xp, x):
+        y = x * 2
+        functions = xp.sort(y), xp.median(y), xp.unique(y.astype(int), return_counts=True), xp.eye(3), xp.pad(y, 1)
+        methods = y.cumsum(), y.round(1), y.nonzero(), y[0].round(2), xp.add.accumulate(y), xp.add.outer(y[:3], y)
+        return functions, methods, xp.linalg.norm(y), xp.fft.rfft(y), xp.allclose(x, y), xp.meshgrid(x[:2], y[:3])
+
+    agree(body, sample(size), native=False)
+
+
+def test_named_results_keep_their_names():
+    result = nf.linalg.slogdet(nf.eye(3) * -1)
+    assert_same((result.sign, result.logabsdet), (np.float64(-1), np.float64(0)))
+
+
+def test_writes_are_not_lost(agree, size):
+    def body(xp, x, y):
+        before = x + y
+        x[:, ::-2].sort(axis=1)
+        xp.fill_diagonal(y, -1)
+        xp.add.at(x[1], [0, 2, 2], y[0, :3])
+        xp.put(y.T, [5, 6], 99)
+        y.flat[::5] = 3
+        return before, xp.cumsum(x, axis=0, out=y) is y
+
+    agree(body, sample((3, size)), sample((3, size), seed=1), native=False)
+
+
+def test_views_stay_views(agree, size):
+    def body(xp, x):
+        turned, windows = xp.rot90(x[1:, ::-1]), xp.lib.stride_tricks.sliding_window_view(x[0], 3)
+        diagonal, bits = x.diagonal(1), x.getfield("int16", 2)
+        turned[0] = -1
+        x[:, :3] *= 2
+        return turned, windows, diagonal, bits, diagonal.flags.writeable
+
+    agree(body, sample((3, size)), native=False)
+
+
+def test_index_arrays_and_masks(agree, size):
+    def body(xp, x):
+        rows, columns = xp.asarray([2, 0, -1], dtype="int8"), xp.asarray([1, 6, 2])
+        reads = x[rows], x[rows, columns], x[rows, ..., columns], x[-50:2, columns], x[x > 5], x[[0, 1]], x[True]
+        x[[0, 2, 2]] += x[0]
+        x[x > 9] = -1
+        x[rows, columns] = xp.arange(3)
+        return reads
+
+    agree(body, sample((3, size)), native=False)
+
+
+@pytest.mark.parametrize("shapes", [((2, 3), (3, 2)), ((5, 1, 2, 3), (4, 3, 2)), ((3,), (2, 3, 4)), ((90,), (90,))])
+def test_matrix_products(agree, shapes):
+    def body(xp, x, y):
+        square = xp.ones((3, 3), "int32")
+        square @= square
+        return x @ y, xp.matmul(x, y), first.tolist() @ y, first @ y, x @ second, square
+
+    first, second = (sample(shape, "int32") for shape in shapes)
+    agree(body, first, second, native=False)
+
+
+def test_other_dtypes_are_numpys_arrays():
+    x = nf.arange(3)
+    results = nf.array(["a", "b"]), x.astype("U1"), x.astype(object), nf.zeros(2, "M8[s]"), x.astype(">i4")
+    assert [(type(result), result.dtype.kind) for result in results] == [(np.ndarray, kind) for kind in "UUOMi"]
+    assert nf.stack([results[0], results[0]]).tolist() == [["a", "b"]] * 2
+
+
+def test_numpys_functions_on_our_arrays_stay_lazy(fallbacks):
+    (x,) = put(sample((50, 60), "int32"))
+    result = np.concatenate([np.sum(np.sqrt(x) > 2, axis=0), np.ones(3, int) + np.amax(x), np.add.reduce(x)])
+    assert nf.explain(result).kernels
+    assert not fallbacks
+    want = sample((50, 60), "int32")
+    assert_same(result, np.concatenate([(want > 4).sum(axis=0), [10] * 3, want.sum(axis=0)]))
+
+
+def test_numpys_other_functions_give_our_arrays(agree):
+    agree(lambda xp, x: (np.cumsum(x), np.linalg.norm(x), np.block([x, x])), sample(100), native=False)
+
+
+def test_arrays_inside_other_containers_do_not_loop():
+    assert_same(np.choose(nf.array([0, 1]), collections.deque([nf.zeros(2), nf.ones(2)])), np.array([0.0, 1.0]))
+
+
+def test_a_numpy_array_can_be_updated_from_ours(size):
+    theirs = same = np.ones(size)
+    theirs += nf.arange(size)
+    assert theirs is same
+    assert np.array_equal(theirs, np.arange(size) + 1)
+
+
+def test_a_fallback_leaves_its_arguments_lazy():
+    (x,) = put(sample(5000))
+    kept = nf.cumsum(x), nf.fliplr(x[None])
+    assert len(nf.explain(kept[0] + kept[1] + x).kernels) == 1
+
+
+def test_one_notice_per_function_and_no_warning():
+    code = """
+        x = nf.arange(5.0)
+        for _ in range(3):
+            nf.cumsum(x), nf.add.at(x, [0], 1), x + 1, nf.emath.log(x * 0), nf.issubdtype(x.dtype, nf.floating)
+        try:
+            x[[9]]
+        except IndexError:
+            pass
+    """
+    process = start_python(code, PYTHONWARNINGS="error")
+    notice = "numfuse: this use of {} runs in NumPy, unfused and on the CPU"
+    assert process.stderr.splitlines() == [notice.format(name) for name in ("cumsum", "add.at", "log")]

@@ -1,0 +1,72 @@
+"""Printing, pickling, copying, and the attributes that are objects of their own."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+import numfuse as nf
+from support.arrays import DTYPES, assert_same, for_dtypes, put, sample
+
+
+@for_dtypes(DTYPES)
+@pytest.mark.parametrize("shape", [(), (0, 3), (5,), (40, 50)])
+def test_arrays_print_as_numpys_do(agree, shape, dtype):
+    agree(lambda xp, x: (repr(x), str(x.T), f"{x}", repr(x + x)), sample(shape, dtype))
+
+
+def test_printing_follows_numpys_options():
+    with nf.printoptions(precision=2):
+        assert str(nf.array([1, 2]) / 3) == "[0.33 0.67]"
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_duplicates_are_independent(agree, duplicate, size):
+    def body(xp, x):
+        pending = x.T * 2
+        duplicates = duplicate(pending), duplicate(x.sum(dtype=int)), duplicate(x[0, 0, ...])
+        duplicates[0][0] = -1
+        x += 1
+        return pending, duplicates, duplicates[0].device == x.device
+
+    agree(body, sample((3, size)))
+
+
+def test_a_pickle_from_a_missing_device_loads_on_the_default_one():
+    restore, (values, _) = nf.arange(3).__reduce__()
+    restored = restore(values, "cuda:99")
+    assert restored.device == nf.ones(1).device
+    assert_same(restored, np.arange(3))
+
+
+def test_flags(agree):
+    def body(xp, x):
+        views = x, x.T, x[:, ::2], x[0], xp.broadcast_to(x, (2, 3, 4)), xp.asfortranarray(x)
+        return [(repr(v.flags), v.flags["C"], v.flags["F_CONTIGUOUS"], v.flags.forc, v.flags.fnc) for v in views]
+
+    agree(body, sample((3, 4)))
+    with pytest.raises(KeyError):
+        nf.ones(3).flags["Q"]
+
+
+def test_flat_counts_in_c_order(agree):
+    def body(xp, x):
+        flat = x.T.flat
+        return len(flat), flat[5], flat[-1], flat[2:9:3], flat.copy(), list(flat), np.asarray(x.T.flat).tolist()
+
+    agree(body, sample((3, 4)))
+
+
+def test_conjugate_and_astype(agree, size):
+    agree(lambda xp, z: (z.conj(), z.real.conjugate(), xp.astype(z, "complex128")), sample(size, "complex64"))
+
+
+def test_matmul_is_left_to_an_operand_that_asks_for_it():
+    class Operator:
+        __array_ufunc__ = None
+
+        def __rmatmul__(self, other):
+            return "applied"
+
+    assert put(sample(3))[0] @ Operator() == "applied"
