@@ -85,8 +85,8 @@ bool needs_range_check(PyObject* value, DType dtype) {
 void write(const Array& array, Objects items, PyObject* value) {
     check_writeable(array);
     const std::optional<std::int64_t> offset = element_offset(*array.layout, items);
-    if (offset.has_value() && is_scalar(value) && peek(value).dtype == array.dtype && !Tape::any_listening()) {
-        if (const auto element = value_at_hand(value)) return write_element(array, *offset, *element);
+    if (offset.has_value() && is_at_hand(value) && peek(value).dtype == array.dtype && !Tape::any_listening()) {
+        return write_element(array, *offset, only_element(value));
     }
     const bool checks_range = needs_range_check(value, array.dtype);
     if (offset.has_value() && (checks_range || !is_array(value))) {

@@ -9,7 +9,6 @@
 #include "call.h"
 #include "core/settings.h"
 #include "parse.h"
-#include "runtime/host.h"
 
 namespace numfuse::np::python {
 namespace {
@@ -46,11 +45,6 @@ void destroy(PyObject* self) {
 
 void give_storage(ScalarObject& scalar) {
     scalar.array.storage = dispatch(primitive::Fill{kCpu, scalar.array.dtype, scalar_layout(), scalar.value}).storage;
-}
-
-Value only_element(nb::handle array) {
-    const Array& view = peek(array);
-    return view.storage ? read_element(view, view.layout->offset) : scalar_of(array).value;
 }
 
 nb::object wrap_view(nb::handle source, Array view) {

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <new>
-#include <optional>
 #include <utility>
 
 #include "api.h"
 #include "array/array.h"
 #include "array/numbers.h"
+#include "runtime/host.h"
 
 /// Instances of `ndarray` and `scalar`. They are plain CPython objects, as one is made for every operation.
 namespace numfuse::np::python {
@@ -53,12 +53,14 @@ inline Array& array_of(nb::handle object) {
 }
 
 /// The value of an array that has one element.
-Value only_element(nb::handle array);
+inline Value only_element(nb::handle array) {
+    const Array& view = peek(array);
+    return view.storage ? read_element(view, view.layout->offset) : scalar_of(array).value;
+}
 
-/// A scalar's value, if it is on the CPU and takes no work to get.
-inline std::optional<Value> value_at_hand(nb::handle object) {
-    if (!is_scalar(object)) return std::nullopt;
-    return peek(object).storage ? np::value_at_hand(peek(object)) : scalar_of(object).value;
+/// Whether it is a scalar on the CPU whose value takes no work to get.
+inline bool is_at_hand(nb::handle object) {
+    return is_scalar(object) && (!peek(object).storage || is_computed_on_cpu(peek(object)));
 }
 
 inline nb::object instantiate(PyTypeObject* type, View&& view, bool writeable, PyObject* base = nullptr) {

@@ -62,8 +62,8 @@ Value pack(PyObject* object, DType dtype) {
 }
 
 bool read_number(PyObject* object, Input& number) {
-    if (const std::optional<Value> value = value_at_hand(object)) {
-        number = {*value, peek(object).dtype};
+    if (is_at_hand(object)) {
+        number = {only_element(object), peek(object).dtype};
         return true;
     }
     const std::optional<Input> given = python_number(object);

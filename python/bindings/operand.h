@@ -14,7 +14,7 @@ inline Device device_for(Objects arguments) {
     bool has_scalar = false;
     for (PyObject* argument : arguments) {
         if (argument == nullptr || !is_array(argument)) continue;
-        const Device device = array_of(argument).device();
+        const Device device = peek(argument).storage ? peek(argument).device() : kCpu;
         if (!device.is_cpu() || !is_scalar(argument)) return device;
         has_scalar = true;
     }

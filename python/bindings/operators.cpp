@@ -75,7 +75,7 @@ PyObject* binary(const Operator& entry, PyObject* left, PyObject* right) {
 }
 
 /// `op(*operands, out=operands[0])`. Python rebinds a scalar instead once this declines.
-PyObject* update(Op op, Objects operands) {
+PyObject* in_place(Op op, Objects operands) {
     PyObject* self = operands[0];
     if (is_scalar(self)) Py_RETURN_NOTIMPLEMENTED;
     const auto through = [&](auto hook) {
@@ -87,7 +87,10 @@ PyObject* update(Op op, Objects operands) {
     };
     const auto natively = [&] {
         if (float_check != nullptr) through(check_floats);
-        return apply_with(Ufunc::of(op), operands, {self});
+        const Array& target = peek(self);
+        const Argument other(operands.back(), target.device());
+        update(op, target, Inputs(std::array<Input, 2>{target, other.input()}).first(operands.size()));
+        return nb::borrow(self);
     };
     return guarded(natively, [&] { return through(fall_back); });
 }
@@ -107,7 +110,7 @@ PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) {
 
 PyObject* power_in_place(PyObject* base, PyObject* exponent, PyObject* /*modulus*/) {
     const std::optional<Op> op = shortcut(base, exponent);
-    return op.has_value() ? update(*op, {&base, 1}) : update(Op::power, std::array{base, exponent});
+    return op.has_value() ? in_place(*op, {&base, 1}) : in_place(Op::power, std::array{base, exponent});
 }
 
 PyObject* divmod(PyObject* left, PyObject* right) {
@@ -138,7 +141,7 @@ template <std::size_t Row>
 void add_arithmetic(Slots& slots) {
     constexpr binaryfunc kPlain = [](PyObject* left, PyObject* right) { return binary(kArithmetic[Row], left, right); };
     constexpr binaryfunc kInPlace = [](PyObject* self, PyObject* other) {
-        return update(kArithmetic[Row].op, std::array{self, other});
+        return in_place(kArithmetic[Row].op, std::array{self, other});
     };
     slots.insert(slots.end(), {slot(kArithmetic[Row].slot, kPlain), slot(kArithmetic[Row].in_place_slot, kInPlace)});
     if constexpr (Row + 1 < kArithmetic.size()) add_arithmetic<Row + 1>(slots);

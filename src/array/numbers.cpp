@@ -8,7 +8,6 @@
 #include "array/special_cases.h"
 #include "cpu/copy.h"
 #include "cpu/loops.h"
-#include "runtime/host.h"
 
 namespace numfuse::np {
 namespace {
@@ -19,11 +18,6 @@ struct alignas(64) Register {
 };
 
 }  // namespace
-
-std::optional<Value> value_at_hand(const View& array) {
-    if (!array.device().is_cpu() || array.storage->version()->is_pending()) return std::nullopt;
-    return read_element(array, array.layout->offset);
-}
 
 std::optional<Number> calculate(Op op, Inputs numbers) {
     static std::array<Register, 2> operands;

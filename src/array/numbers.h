@@ -12,8 +12,9 @@ struct Number {
     DType dtype;
 };
 
-/// The value of a 0-d array, if it is on the CPU and takes no work to get.
-std::optional<Value> value_at_hand(const View& array);
+inline bool is_computed_on_cpu(const View& array) {
+    return array.device().is_cpu() && !array.storage->version()->is_pending();
+}
 
 /// What `call_ufunc` would give on the CPU for inputs that are all numbers, to the bit. It declines the rarer cases.
 std::optional<Number> calculate(Op op, Inputs numbers);

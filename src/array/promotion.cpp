@@ -27,11 +27,6 @@ constexpr auto tabulate(Predicate accepts) {
     return [table](Key key) { return table[static_cast<std::size_t>(key)]; };
 }
 
-constexpr Weak category(DType dtype) {
-    constexpr std::array kOfKind{Weak::No, Weak::Int, Weak::Int, Weak::Float, Weak::Complex};
-    return kOfKind[static_cast<std::size_t>(kind(dtype))];
-}
-
 constexpr bool casts_safely(DType from, DType to) {
     if (from == DType::Bool) return true;
     if (category(from) > category(to)) return false;

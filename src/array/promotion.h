@@ -18,6 +18,12 @@ constexpr std::string_view name(Casting casting) { return kCastingNames[static_c
 constexpr std::string_view name(DType dtype) { return info(dtype).name; }
 constexpr bool is_inexact(DType dtype) { return kind(dtype) == Kind::Float || kind(dtype) == Kind::Complex; }
 
+/// The highest kind of weak number that the dtype holds.
+constexpr Weak category(DType dtype) {
+    constexpr std::array kOfKind{Weak::No, Weak::Int, Weak::Int, Weak::Float, Weak::Complex};
+    return kOfKind[static_cast<std::size_t>(kind(dtype))];
+}
+
 bool can_cast(DType from, DType to, Casting casting);
 
 /// A weak number fits every dtype of its kind or a higher one.

@@ -9,16 +9,6 @@
 namespace numfuse::np {
 namespace {
 
-/// Whether this is the very layout of a new array in C order, which a result can then share.
-bool is_plain(const Layout& layout, int itemsize) {
-    std::int64_t expected = itemsize;
-    for (int axis = layout.rank() - 1; axis >= 0; --axis) {
-        if (layout.strides[axis] != expected) return false;
-        expected *= layout.shape[axis];
-    }
-    return layout.offset == 0 && layout.size != 0;
-}
-
 /// The layout of all the operands that have any axes, if they have just one between them.
 const LayoutRef* only_layout(Inputs operands) {
     const LayoutRef* found = nullptr;

@@ -14,6 +14,16 @@ std::string shape_text(const Dims& shape);
 /// An axis counted from the front. Throws an `Axis` error if there is none such.
 int normalise_axis(std::int64_t axis, int rank);
 
+/// Whether this is the very layout of a new array in C order, which a result can then share.
+inline bool is_plain(const Layout& layout, int itemsize) {
+    std::int64_t expected = itemsize;
+    for (int axis = layout.rank() - 1; axis >= 0; --axis) {
+        if (layout.strides[axis] != expected) return false;
+        expected *= layout.shape[axis];
+    }
+    return layout.offset == 0 && layout.size != 0;
+}
+
 bool is_f_contiguous(const Layout& layout, int itemsize);
 
 /// Whether an array of shape `from` can be read as one of shape `to`.

@@ -29,6 +29,29 @@ bool are_alike_in_f_order(Inputs inputs, DType loop) {
     return first != nullptr;
 }
 
+/// Most calls leave nothing to decide: their arrays are alike and plain, and the result is like them too. This gives
+/// one of those arrays, or null for any other call.
+const View* model_of(Op op, const Input& first, const Input& last) {
+    const View* model = first.array != nullptr ? first.array : last.array;
+    if (model == nullptr || op == Op::power || op == Op::ldexp || (op == Op::divide && last.array == nullptr))
+        return nullptr;
+    const DType dtype = model->dtype;
+    const Input& other = model == first.array ? last : first;
+    const bool is_alike = other.array == nullptr ? other.weak != Weak::No && other.weak <= category(dtype)
+                                                 : other.dtype == dtype && *other.array->layout == *model->layout &&
+                                                       other.array->device() == model->device();
+    const bool keeps_dtype = takes(op, dtype) && result_dtype(op, dtype) == dtype;
+    return is_alike && keeps_dtype && is_plain(*model->layout, itemsize(dtype)) ? model : nullptr;
+}
+
+View map_like(const View& model, Op op, Inputs inputs) {
+    const auto operand = [&](const Input& input) {
+        return Operand{input.array, input.array == nullptr ? element_of(input, model.dtype) : Value(), model.dtype};
+    };
+    const std::array operands{operand(inputs.front()), operand(inputs.back())};
+    return dispatch(primitive::Map{op, model.device(), model.dtype, model.layout, {operands.data(), inputs.size()}});
+}
+
 void check_output_cast(const Ufunc& ufunc, int position, DType loop, const UfuncOptions& options) {
     const DType result = result_dtype(ufunc.ops[position], loop);
     const DType wanted = options.out[position]->dtype;
@@ -63,10 +86,20 @@ std::span<const Ufunc> all_ufuncs() {
 }
 
 View call_ufunc(Op op, Inputs inputs) {
+    if (const View* model = model_of(op, inputs.front(), inputs.back())) return map_like(*model, op, inputs);
     const DType loop = choose_loop(Ufunc::of(op), inputs);
     const Order order = are_alike_in_f_order(inputs, loop) ? Order::F : Order::K;
     LayoutRef layout = result_layout(inputs, result_dtype(op, loop), order);
     return compute(op, loop, inputs, common_device(info(op).name, inputs), std::move(layout));
+}
+
+void update(Op op, const Array& target, Inputs inputs) {
+    if (target.writeable && model_of(op, inputs.front(), inputs.back()) != nullptr) {
+        return store(target, map_like(target, op, inputs));
+    }
+    UfuncOptions options;
+    options.out[0] = &target;
+    call_ufunc(Ufunc::of(op), inputs, options);
 }
 
 std::array<View, 2> call_ufunc(const Ufunc& ufunc, Inputs inputs, const UfuncOptions& options) {

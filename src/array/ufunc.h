@@ -33,8 +33,11 @@ struct UfuncOptions {
     Order order = Order::K;
 };
 
-/// A ufunc of one output, with no options.
+/// A ufunc of one or two inputs and one output, with no options.
 View call_ufunc(Op op, Inputs inputs);
+
+/// The same in place: `target` is the first of the inputs, and gets the result.
+void update(Op op, const Array& target, Inputs inputs);
 
 /// Gives the new arrays; where there is an `out`, the result is written to it instead and its place is left empty.
 std::array<View, 2> call_ufunc(const Ufunc& ufunc, Inputs inputs, const UfuncOptions& options);
