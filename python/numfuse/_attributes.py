@@ -111,6 +111,12 @@ class Flat:
     def __array__(self, dtype: DTypeLike | None = None, *, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.base.ravel(), dtype, copy=copy)
 
+    def __eq__(self, other: object) -> Any:
+        return self.base.ravel() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.base.ravel() != other
+
     def copy(self) -> ndarray:
         return self.base.flatten()
 

@@ -1,7 +1,7 @@
 """Ways to make an array, beyond those of the core."""
 
 import operator
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -19,10 +19,10 @@ def asanyarray(
     *,
     device: Device | str | None = None,
     copy: bool | None = None,
-) -> Any:
+) -> ndarray:
     """As `asarray`, but NumPy's subclasses, such as masked arrays, stay what they are."""
     if isinstance(a, np.ndarray) and type(a) is not np.ndarray:
-        return np.asanyarray(a, dtype, order, copy=copy)
+        return cast(ndarray, np.asanyarray(a, dtype, order, copy=copy))
     return _core.asarray(a, dtype, order, device=device, copy=copy)
 
 

@@ -8,7 +8,8 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._core import asarray, concatenate, ndarray
+from ._core import concatenate, ndarray
+from ._creation import asanyarray
 from ._views import as_1d, as_2d, as_3d, as_arrays, moveaxis
 
 _Cuts: TypeAlias = int | Sequence[int] | ndarray
@@ -81,14 +82,14 @@ def _bounds(length: int, cuts: Any) -> list[int]:
 
 
 def array_split(ary: ArrayLike, indices_or_sections: _Cuts, axis: int = 0) -> list[ndarray]:
-    array = asarray(ary)
+    array = asanyarray(ary)
     bounds = _bounds(array.shape[axis], indices_or_sections)
     before = [slice(None)] * (axis % array.ndim)
     return [array[*before, start:stop] for start, stop in itertools.pairwise(bounds)]
 
 
 def split(ary: ArrayLike, indices_or_sections: _Cuts, axis: int = 0) -> list[ndarray]:
-    array = asarray(ary)
+    array = asanyarray(ary)
     count: Any = indices_or_sections
     if _is_count(count) and array.shape[axis] % count:
         raise ValueError("array split does not result in an equal division")
@@ -96,7 +97,7 @@ def split(ary: ArrayLike, indices_or_sections: _Cuts, axis: int = 0) -> list[nda
 
 
 def _with_axes(ary: ArrayLike, fewest: int, name: str) -> ndarray:
-    array = asarray(ary)
+    array = asanyarray(ary)
     if array.ndim < fewest:
         raise ValueError(f"{name} only works on arrays of {fewest} or more dimensions")
     return array

@@ -48,7 +48,9 @@ def _matrix_transpose(self: ndarray) -> ndarray:
     return _views.swapaxes(self, -1, -2)
 
 
-def _setflags(self: ndarray, write: bool | None = None) -> None:
+def _setflags(self: ndarray, write: bool | None = None, align: bool | None = None, uic: bool | None = None) -> None:
+    if uic:
+        raise ValueError("cannot set WRITEBACKIFCOPY flag to True")
     if write is not None:
         Flags(self).writeable = write
 

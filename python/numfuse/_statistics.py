@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._core import ndarray
+from ._creation import asanyarray
 from ._fallback import run_in_numpy
 from ._host import is_native
 from ._views import as_arrays
@@ -47,9 +48,9 @@ def var(
     if correction is not None and ddof != 0:
         raise ValueError("ddof and correction can't be provided simultaneously.")
     ddof = correction or ddof
-    array = _core.asarray(a)
-    if not is_native(array.dtype) or (dtype is not None and not is_native(np.dtype(dtype))):
-        options = {"where": where} if mean is None else {"where": where, "mean": mean}
+    array = asanyarray(a)
+    if not isinstance(array, ndarray) or (dtype is not None and not is_native(np.dtype(dtype))):
+        options = ({} if where is True else {"where": where}) | ({} if mean is None else {"mean": mean})
         return run_in_numpy(np.var, (array, axis, dtype, out, ddof, keepdims), options)
 
     count = _count(array, axis, keepdims, where)

@@ -8,11 +8,12 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._core import asarray, ndarray
+from ._core import ndarray
+from ._creation import asanyarray
 
 
 def squeeze(a: ArrayLike, axis: int | tuple[int, ...] | None = None) -> ndarray:
-    array = asarray(a)
+    array = asanyarray(a)
     if array.ndim == 0 and axis in (None, 0, -1, ()):
         return a if isinstance(a, ndarray) else array
     if axis is None:
@@ -27,7 +28,7 @@ def squeeze(a: ArrayLike, axis: int | tuple[int, ...] | None = None) -> ndarray:
 
 
 def expand_dims(a: ArrayLike, axis: int | Sequence[int]) -> ndarray:
-    array = asarray(a)
+    array = asanyarray(a)
     added = axis if isinstance(axis, tuple | list) else (axis,)
     shape = list(array.shape)
     for position in sorted(normalize_axis_tuple(added, array.ndim + len(added))):
@@ -36,7 +37,7 @@ def expand_dims(a: ArrayLike, axis: int | Sequence[int]) -> ndarray:
 
 
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> ndarray:
-    array = asarray(a)
+    array = asanyarray(a)
     first, second = normalize_axis_index(axis1, array.ndim, "axis1"), normalize_axis_index(axis2, array.ndim, "axis2")
     order = list(range(array.ndim))
     order[first], order[second] = second, first
@@ -44,7 +45,7 @@ def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> ndarray:
 
 
 def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int]) -> ndarray:
-    array = asarray(a)
+    array = asanyarray(a)
     sources = normalize_axis_tuple(source, array.ndim, "source")
     destinations = normalize_axis_tuple(destination, array.ndim, "destination")
     if len(sources) != len(destinations):
@@ -55,24 +56,24 @@ def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Seque
 
 
 def matrix_transpose(x: ArrayLike, /) -> ndarray:
-    array = asarray(x)
+    array = asanyarray(x)
     if array.ndim < 2:
         raise ValueError(f"Input array must be at least 2-dimensional, but it is {array.ndim}")
     return swapaxes(array, -1, -2)
 
 
 def flip(m: ArrayLike, axis: int | tuple[int, ...] | None = None) -> ndarray:
-    array = asarray(m)
+    array = asanyarray(m)
     axes = range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim)
     return array[tuple(slice(None, None, -1 if position in axes else 1) for position in range(array.ndim))]
 
 
 def real(val: ArrayLike) -> ndarray:
-    return (val if isinstance(val, ndarray) else asarray(val)).real
+    return (val if isinstance(val, ndarray) else asanyarray(val)).real
 
 
 def imag(val: ArrayLike) -> ndarray:
-    return (val if isinstance(val, ndarray) else asarray(val)).imag
+    return (val if isinstance(val, ndarray) else asanyarray(val)).imag
 
 
 def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:
@@ -88,7 +89,7 @@ def as_arrays(values: Sequence[ArrayLike]) -> list[ndarray]:
 
 
 def _as_array(value: ArrayLike, device: _core.Device | None) -> ndarray:
-    return asarray(value, device=None if isinstance(value, ndarray) else device)
+    return asanyarray(value, device=None if isinstance(value, ndarray) else device)
 
 
 def as_1d(array: ndarray) -> ndarray:

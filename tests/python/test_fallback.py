@@ -87,6 +87,19 @@ def test_other_dtypes_are_numpys_arrays():
     assert nf.stack([results[0], results[0]]).tolist() == [["a", "b"]] * 2
 
 
+def test_a_masked_array_keeps_its_mask(agree):
+    def body(xp):
+        masked = np.ma.masked_less([[1, 2, 4]], 2)
+        return (
+            float(xp.sum(masked)),
+            float(xp.std(masked)),
+            xp.squeeze(masked).tolist(),
+            xp.hsplit(masked, 3)[0].tolist(),
+        )
+
+    agree(body, native=False)
+
+
 def test_numpys_functions_on_our_arrays_stay_lazy(fallbacks):
     (x,) = put(sample((50, 60), "int32"))
     result = np.concatenate([np.sum(np.sqrt(x) > 2, axis=0), np.ones(3, int) + np.amax(x), np.add.reduce(x)])

@@ -53,7 +53,8 @@ def test_flags(agree):
 def test_flat_counts_in_c_order(agree):
     def body(xp, x):
         flat = x.T.flat
-        return len(flat), flat[5], flat[-1], flat[2:9:3], flat.copy(), list(flat), np.asarray(x.T.flat).tolist()
+        reads = flat[5], flat[-1], flat[2:9:3], flat.copy(), list(flat), np.asarray(x.T.flat).tolist()
+        return len(flat), reads, x.T.flat == x[1, 1], x.flat != 0
 
     agree(body, sample((3, 4)))
 
