@@ -15,11 +15,11 @@ def test_on_the_default_device(batch):
 @needs_compiler
 @pytest.mark.parametrize("batch", range(4))
 def test_on_the_compiled_tier(batch):
-    search(f"compiled {batch}", 5, tier="compiled")
+    search(f"compiled {batch}", 20, tier="compiled")
 
 
 @cpu_only
-@pytest.mark.parametrize(("tier", "count"), [("interpreter", 80), pytest.param("compiled", 3, marks=needs_compiler)])
+@pytest.mark.parametrize(("tier", "count"), [("interpreter", 80), pytest.param("compiled", 8, marks=needs_compiler)])
 @pytest.mark.parametrize("isa", ["baseline", "avx2", "avx512"])
 def test_on_each_instruction_set(isa, tier, count):
     if run_python("print(nf._core.cpu_isa())", NUMFUSE_CPU_ISA=isa) != isa:
