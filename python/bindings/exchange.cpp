@@ -48,20 +48,6 @@ std::vector<View> stackable(PyObject* object, Device device) {
     return pieces;
 }
 
-/// The engine lets go of borrowed memory in the midst of its work, when no Python code may run.
-void release_soon(void* object) {
-    static std::vector<void*> waiting;
-    static bool is_scheduled = false;
-    if (Py_IsInitialized() == 0) return;
-    waiting.push_back(object);
-    const auto release_waiting = [](void* /*unused*/) {
-        is_scheduled = false;
-        for (void* owner : std::exchange(waiting, {})) Py_DECREF(static_cast<PyObject*>(owner));
-        return 0;
-    };
-    if (!is_scheduled) is_scheduled = Py_AddPendingCall(release_waiting, nullptr) == 0;
-}
-
 nb::object to_numpy(const Arguments& arguments) {
     const auto& [self, dtype, given_copy] = arguments.first<3>();
     const Array& array = own_array(self);
@@ -99,7 +85,7 @@ nb::object share_in(PyObject* object, std::optional<DType> dtype, Order order) {
     const nb::object host = own(PyArray_CheckFromAny(object, new_reference(dtype), 0, 0, flags, nullptr));
     const View form = form_of(host);
     if (form.size() == 0) return wrap(empty(kCpu, form.dtype, layout_like(form, form.dtype)));
-    View view = borrow(form.dtype, data_of(host), *form.layout, {Py_NewRef(host.ptr()), release_soon});
+    View view = borrow(form.dtype, data_of(host), *form.layout, {Py_NewRef(host.ptr()), release_later});
     return instantiate(array_type, std::move(view), PyArray_ISWRITEABLE(numpy_array(host)), host.ptr());
 }
 

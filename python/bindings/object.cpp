@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstddef>
+#include <utility>
+#include <vector>
 
 #include "array/creation.h"
 #include "call.h"
@@ -12,6 +14,8 @@
 
 namespace numfuse::np::python {
 namespace {
+
+std::vector<PyObject*> unreleased;
 
 PyObject* construct(PyTypeObject* type, PyObject* positional, PyObject* keywords) {
     static std::array<const char*, 4> names{"shape", "dtype", "order", nullptr};
@@ -39,9 +43,15 @@ void destroy(PyObject* self) {
     Py_XDECREF(object.base);
     type->tp_free(self);
     Py_DECREF(type);
+    if (unreleased.empty()) return;
+    for (PyObject* owner : std::exchange(unreleased, {})) Py_DECREF(owner);
 }
 
 }  // namespace
+
+void release_later(PyObject* object) {
+    if (Py_IsInitialized() != 0) unreleased.push_back(object);
+}
 
 void give_storage(ScalarObject& scalar) {
     scalar.array.storage = dispatch(primitive::Fill{kCpu, scalar.array.dtype, scalar_layout(), scalar.value}).storage;

@@ -85,6 +85,10 @@ inline nb::object wrap_result(View view) {
     return instantiate(has_axes ? array_type : scalar_type, std::move(view), has_axes);
 }
 
+/// Drops a reference when an array next dies. The engine lets go of borrowed memory in the midst of its work, when no
+/// Python code may run.
+void release_later(PyObject* object);
+
 /// A view of `source`, or a copy where there could be none.
 nb::object wrap_view(nb::handle source, Array view);
 

@@ -86,8 +86,8 @@ std::optional<double> exact_reciprocal(double divisor, DType loop) {
 
 bool is_special(Op op, DType loop, Inputs inputs) {
     if (!is_comparison(op)) return op == Op::power;
-    if (is_integer(loop)) return side_of_range(inputs[0], loop) != side_of_range(inputs[1], loop);
-    return holds_integers(inputs[0]) && holds_integers(inputs[1]);
+    if (!holds_integers(inputs[0]) || !holds_integers(inputs[1])) return false;
+    return !is_integer(loop) || side_of_range(inputs[0], loop) != side_of_range(inputs[1], loop);
 }
 
 View compute(Op op, DType loop, Inputs inputs, Device device, LayoutRef layout) {
