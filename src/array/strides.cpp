@@ -14,8 +14,8 @@ const LayoutRef* only_layout(Inputs operands) {
     const LayoutRef* found = nullptr;
     for (const Input& operand : operands) {
         if (operand.array == nullptr || operand.array->rank() == 0) continue;
-        if (found != nullptr && !(**found == *operand.array->layout)) return nullptr;
-        found = &operand.array->layout;
+        if (found == nullptr) found = &operand.array->layout;
+        if (!(**found == *operand.array->layout)) return nullptr;
     }
     return found != nullptr ? found : &scalar_layout();
 }

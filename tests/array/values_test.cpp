@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "array/creation.h"
+#include "array/numbers.h"
 #include "array/reduction.h"
 #include "array/ufunc.h"
 #include "core/error.h"
@@ -71,6 +72,20 @@ TEST(Ufunc, LeavesItsOutputAloneWhenItThrows) {
     options.out[0] = &x;
     EXPECT_THROW(call_ufunc(Ufunc::of(Op::power), std::array<Input, 2>{x, x}, options), Error);
     EXPECT_EQ(values_of<std::int32_t>(x), (std::vector<std::int32_t>{2, -1}));
+}
+
+TEST(Numbers, HaveTheBitsOfArrays) {
+    const Array x = array_of<float>(DType::Float32, {0.7F});
+    for (const Op op : {Op::add, Op::divide, Op::remainder, Op::arctan2, Op::logaddexp}) {
+        const std::array numbers{Input(Value::of(0.7F), DType::Float32), Input::weak_float(0.3)};
+        const View result = call_ufunc(op, std::array<Input, 2>{x, numbers[1]});
+        EXPECT_EQ(calculate(op, numbers).value_or(Number{}).value, Value::of(values_of<float>(result).front()));
+    }
+}
+
+TEST(Numbers, AreLeftToArraysWhileATapeListens) {
+    OpTape tape;
+    EXPECT_FALSE(calculate(Op::add, std::array{Input::weak_float(1), Input::weak_float(2)}).has_value());
 }
 
 TEST(Reduction, FindsTheFirstTieOrNaN) {
