@@ -20,17 +20,21 @@ namespace fs = std::filesystem;
 constexpr std::uintmax_t kMostBytes = std::uintmax_t{256} << 20;
 constexpr int kStoresPerTrim = 256;
 
-/// Entries are code that will be run, so the folder must be this user's alone.
+/// Makes the folder if need be, and tells whether it is this user's alone to write to.
+bool is_private(const fs::path& folder) {
+    mkdir(folder.c_str(), S_IRWXU);
+    struct stat status{};
+    return stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+/// Entries are code that will be run. They have a folder of their own, as trimming removes any file in it.
 std::optional<fs::path> private_folder() {
     if (settings().cache_dir.empty()) return std::nullopt;
     const fs::path folder = fs::path(settings().cache_dir) / "kernels";
     std::error_code ignored;
-    fs::create_directories(settings().cache_dir, ignored);
-    mkdir(folder.c_str(), S_IRWXU);
-    struct stat status{};
-    const bool usable = lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-                        (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-    return usable ? std::optional(folder) : std::nullopt;
+    fs::create_directories(folder.parent_path().parent_path(), ignored);
+    return is_private(folder.parent_path()) && is_private(folder) ? std::optional(folder) : std::nullopt;
 }
 
 /// An entry holds its whole key, so two keys with one file name cannot be confused.

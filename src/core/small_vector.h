@@ -73,7 +73,7 @@ class SmallVector {
     }
     void resize(int count, const T& item = T()) {
         reserve(count);
-        while (size_ > count) pop_back();
+        while (size_ > std::max(count, 0)) pop_back();
         while (size_ < count) data()[size_++] = item;
     }
     void reserve(int count) {

@@ -63,6 +63,13 @@ class Along {
         frame.spread(stage.spreads, frame.outer.count(), static_cast<int>(std::min<std::int64_t>(length_, kLeaf)));
     }
 
+    /// Later stages work from the cache, so they take turns at fetching what the first will read next.
+    void expect_next_rows(Frame& frame, const Program::Stage& stage, int ahead) const {
+        const auto number = static_cast<int>(&stage - program_.stages.data());
+        const int later = static_cast<int>(program_.stages.size()) - 1;
+        if (number > 0) frame.expect(program_.stages[0].inner, frame.inner, ahead, number - 1, later);
+    }
+
     /// One tile holds several whole rows.
     void run_short_rows(Frame& frame, std::int64_t first) const {
         const int rows = frame.outer.count();
@@ -70,6 +77,7 @@ class Along {
         frame.inner.cover(first * length, rows * length);
         for (const Program::Stage& stage : program_.stages) {
             begin(frame, stage);
+            expect_next_rows(frame, stage, -1);
             frame.run(stage.inner, frame.inner, false);
             for (const Block::Fold& fold : stage.inner.folds)
                 fold.fold(rows, length, frame[fold.value], frame[fold.operand]);
@@ -79,7 +87,7 @@ class Along {
     void run_long_row(Frame& frame, std::int64_t row) const {
         for (const Program::Stage& stage : program_.stages) {
             begin(frame, stage);
-            run_leaves(frame, stage.inner, row, 0, leaves_, frame.totals.data());
+            run_leaves(frame, stage, row, 0, leaves_, frame.totals.data());
             fold_leaves(frame, stage.inner, frame.totals.data());
         }
     }
@@ -95,7 +103,7 @@ class Along {
                 const std::int64_t first = *task / rows_ * step;
                 frame.outer.cover(row, 1);
                 begin(frame, stage);
-                run_leaves(frame, stage.inner, row, first, std::min(leaves_, first + step),
+                run_leaves(frame, stage, row, first, std::min(leaves_, first + step),
                            totals.data() + row * totals_per_row());
             }
             frame.leave();
@@ -110,15 +118,16 @@ class Along {
         }
     }
 
-    void run_leaves(Frame& frame, const Block& block, std::int64_t row, std::int64_t first, std::int64_t end,
+    void run_leaves(Frame& frame, const Program::Stage& stage, std::int64_t row, std::int64_t first, std::int64_t end,
                     std::byte* totals) const {
         for (std::int64_t leaf = first; leaf < end; ++leaf) {
             const auto count = static_cast<int>(std::min<std::int64_t>(kLeaf, length_ - leaf * kLeaf));
             frame.select_tile(static_cast<int>(leaf));
             frame.inner.cover(row * length_ + leaf * kLeaf, count);
-            frame.run(block, frame.inner);
+            expect_next_rows(frame, stage, program_.nest.outer_rank - 1);
+            frame.run(stage.inner, frame.inner);
             std::byte* own = totals;
-            for (const Block::Fold& fold : block.folds) {
+            for (const Block::Fold& fold : stage.inner.folds) {
                 fold.fold(1, count, own + leaf * size_of(fold), frame[fold.operand]);
                 own += totals_of(fold);
             }

@@ -60,7 +60,7 @@ class CpuExecutable final : public Executable {
         settled_ = true;
         if (!compilation_->library()) return;
         Program program = interpreted_;
-        install_fused_loops(program, compilation_->library());
+        install_fused_loops(program, compilation_->library(), !wait);
         compiled_ = std::move(program);
     }
 

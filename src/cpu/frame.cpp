@@ -12,6 +12,9 @@ constexpr int kCacheLine = 64;
 constexpr std::int64_t kLeastStreamedBytes = std::int64_t{16} << 20;
 constexpr std::int64_t kLeastPrefetchedPoints = 1 << 16;
 
+/// With fewer calls than this, a block reads its inputs steadily enough for the processor's own prefetcher.
+constexpr int kLeastCallsToPrefetch = 3;
+
 /// A loop that copies elements of a register's size, unconverted.
 GatherLoop register_gather(DType dtype) { return loops().gather(dtype == DType::Float16 ? DType::Float32 : dtype); }
 
@@ -78,6 +81,7 @@ Frame& Frame::enter(const Program& program, const Arguments& arguments, const Ro
         starts[area + 1] = starts[area] + elements[area] * program.bytes_per_element[area];
     if (std::ssize(frame.memory_) * kCacheLine < starts.back()) frame.memory_.resize(starts.back() / kCacheLine);
 
+    frame.prefetch_ = arguments.rows() * arguments.row_length() >= kLeastPrefetchedPoints;
     frame.homes_.clear();
     frame.kept_.clear();
     for (const Register& each : program.registers) {
@@ -90,12 +94,7 @@ Frame& Frame::enter(const Program& program, const Arguments& arguments, const Ro
 
     for (const int value : program.numbers)
         frame.fill(value, arguments.number(program.nest.instructions[value].source), kChunk);
-    for (const Block::Load& load : program.uniform.loads) {
-        const Patch everywhere{1, kChunk, 0, 0};
-        const std::int64_t offset = arguments.offset(load.place);
-        load.gather != nullptr ? load.gather(frame[load.value], arguments.buffer(load.place) + offset, everywhere)
-                               : write_indices(frame[load.value], offset, everywhere);
-    }
+    for (const Block::Load& load : program.uniform.loads) frame.repeat(load, arguments.offset(load.place));
     frame.streams_.clear();
     frame.compute(program.uniform, kChunk);
     frame.spread(program.spreads, 1, capacity);
@@ -107,10 +106,10 @@ void Frame::leave() const {
 }
 
 void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
-    streams_.clear();
     for (const Block::Load& each : block.loads) {
-        if (reload || !each.again) load(each, tile, ahead);
+        if (reload || !each.again) load(each, tile);
     }
+    if (std::ssize(block.calls) >= kLeastCallsToPrefetch) expect(block, tile, ahead);
     for (const Block::Store& each : block.stores) {
         if (!each.in_place || program_->registers[each.value].size != Register::Size::Tile) continue;
         std::byte* const target = (*routes_)[each.place].stream ? nullptr : borrowed(each.place, tile);
@@ -120,19 +119,36 @@ void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
     for (const Block::Store& each : block.stores) store(each, tile);
 }
 
+void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, int shares) {
+    if (!prefetch_) return;
+    for (const Block::Load& load : block.loads) {
+        const int size = itemsize(program_->registers[load.value].dtype);
+        const int bytes = tile.count() * size;
+        const std::int64_t distance = ahead < 0 ? bytes : arguments_->stride(load.place, ahead);
+        if (load.again || load.gather == nullptr || distance == 0) continue;
+        if (const std::byte* const now = tile.contiguous(load.place, size)) {
+            streams_.push_back({now + distance + std::ptrdiff_t{bytes} * share / shares, bytes / shares});
+        }
+    }
+}
+
 std::byte* Frame::borrowed(int place, const Tile& tile) const {
     if (!(*routes_)[place].borrow || tile.count() % kChunk != 0) return nullptr;
     return tile.contiguous(place, itemsize(program_->nest.places[place].dtype));
 }
 
-void Frame::load(const Block::Load& load, const Tile& tile, int ahead) {
+void Frame::repeat(const Block::Load& load, std::int64_t offset) {
+    constexpr Patch kEverywhere{1, kChunk, 0, 0};
+    std::byte* const to = registers_[load.value];
+    load.gather != nullptr ? load.gather(to, arguments_->buffer(load.place) + offset, kEverywhere)
+                           : write_indices(to, offset, kEverywhere);
+}
+
+void Frame::load(const Block::Load& load, const Tile& tile) {
+    if (program_->registers[load.value].size == Register::Size::Chunk) return repeat(load, tile.corner(load.place));
     const int size = register_size(program_->registers[load.value].dtype);
     if (std::byte* const memory = load.gather != nullptr ? borrowed(load.place, tile) : nullptr) {
         registers_[load.value] = memory;
-        const int bytes = tile.count() * size;
-        if (!load.again && arguments_->rows() * arguments_->row_length() >= kLeastPrefetchedPoints) {
-            streams_.push_back({memory + (ahead < 0 ? bytes : arguments_->stride(load.place, ahead)), bytes});
-        }
         return;
     }
     std::byte* const home = registers_[load.value] = homes_[load.value];
@@ -145,22 +161,17 @@ void Frame::load(const Block::Load& load, const Tile& tile, int ahead) {
 
 /// The loops run from L1 and leave memory idle, so a share of the next tile is fetched before each of them.
 void Frame::compute(const Block& block, int count) {
-    std::byte* const* const registers = registers_.data();
     int calls_left = static_cast<int>(block.calls.size());
-    for (const auto& [loop, fused, result, operands, uniform] : block.calls) {
+    for (const Call& call : block.calls) {
         for (Stream& stream : streams_) {
             const int stop = stream.bytes - stream.bytes / calls_left;
             for (; stream.bytes > stop; stream.bytes -= kCacheLine, stream.next += kCacheLine)
                 __builtin_prefetch(stream.next, 0, 2);
         }
         --calls_left;
-        if (fused != nullptr) {
-            fused(count, registers);
-        } else {
-            loop(count, registers[result], registers[operands[0]], registers[operands[1]], registers[operands[2]],
-                 uniform);
-        }
+        call(count, registers_.data());
     }
+    streams_.clear();
 }
 
 void Frame::store(const Block::Store& store, const Tile& tile) {

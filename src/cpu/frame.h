@@ -32,6 +32,9 @@ class Frame {
     /// stage before had. `ahead` is the axis along which the next tile lies, or -1 if it follows this one.
     void run(const Block& block, const Tile& tile, bool reload = true, int ahead = -1);
 
+    /// Has the next `run` prefetch one of several shares of what the block will load for the tile ahead of this one.
+    void expect(const Block& block, const Tile& tile, int ahead, int share = 0, int shares = 1);
+
     /// Repeats each of `rows` outer values `length` times.
     void spread(const std::vector<Spread>& spreads, int rows, int length);
     /// Points the registers that are kept along a row at this tile of it.
@@ -54,7 +57,8 @@ class Frame {
         int bytes;
     };
 
-    void load(const Block::Load& load, const Tile& tile, int ahead);
+    void repeat(const Block::Load& load, std::int64_t offset);
+    void load(const Block::Load& load, const Tile& tile);
     void compute(const Block& block, int count);
     void store(const Block::Store& store, const Tile& tile);
     [[nodiscard]] std::byte* borrowed(int place, const Tile& tile) const;
@@ -63,6 +67,7 @@ class Frame {
     const Arguments* arguments_ = nullptr;
     const Routes* routes_ = nullptr;
     int capacity_ = 0;
+    bool prefetch_ = false;
     std::vector<Line> memory_;
     std::vector<std::byte*> homes_;      ///< Each register's own memory.
     std::vector<std::byte*> registers_;  ///< Where each is now: there, or in an array.

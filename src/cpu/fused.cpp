@@ -1,6 +1,7 @@
 #include "cpu/fused.h"
 
 #include <algorithm>
+#include <chrono>
 #include <set>
 #include <span>
 
@@ -48,13 +49,28 @@ bool is_needed_after(const Program& program, const Block& block, Run run, int va
            std::ranges::count(block.stores, value, &Block::Store::value) > 0;
 }
 
+/// How many elements to work on at once. A long chain of dependent ops leaves the processor waiting, unless it has
+/// several; a body with work enough beside its chain only runs out of registers.
+int interleaving(const Program& program, std::span<const Call> calls) {
+    std::vector<int> depths(program.registers.size());
+    int total = 0;
+    for (const Call& call : calls) {
+        const int cost = info(program.nest.instructions[call.result].op).cost;
+        for (const int operand : operands_of(program, call))
+            depths[call.result] = std::max(depths[call.result], depths[operand]);
+        depths[call.result] += cost;
+        total += cost;
+    }
+    const int chain = std::ranges::max(depths);
+    if (chain < 8 || total > 256) return 1;
+    return 4 * chain > 3 * total ? 4 : 2;
+}
+
 std::string loop_name(const Call& first) { return text("loop_", first.result); }
 
 void print_loop(Source& source, const Program& program, const Block& block, Run run) {
     const auto calls = std::span(block.calls).subspan(run.first, run.end - run.first);
     const auto type = [&](int value) { return type_name(program.registers[value].dtype); };
-    // GCC does not vectorise loads of bool.
-    const auto held = [&](int value) { return program.registers[value].dtype == DType::Bool ? "u8" : type(value); };
     const auto is_uniform = [&](int value) { return program.registers[value].size == Register::Size::Chunk; };
     std::set<int> inputs;
     std::vector<int> outputs;
@@ -67,27 +83,55 @@ void print_loop(Source& source, const Program& program, const Block& block, Run 
 
     source.open("extern \"C\" void ", loop_name(calls[0]), "(int count, void* const* registers)");
     for (const int value : inputs) {
-        const std::string pointer = text("static_cast<const ", held(value), "*>(registers[", value, "])");
-        is_uniform(value) ? source.line("const ", type(value), " v", value, " = *", pointer, ";")
-                          : source.line("const auto* r", value, " = ", pointer, ";");
+        is_uniform(value) ? source.line("const auto v", value, " = load<", type(value), ">(registers[", value, "], 0);")
+                          : source.line("const void* r", value, " = registers[", value, "];");
     }
-    for (const int value : outputs)
-        source.line("auto* r", value, " = static_cast<", held(value), "*>(registers[", value, "]);");
-    source.line("const long padded = (count + ", kChunk - 1, "L) / ", kChunk, " * ", kChunk, ";");
+    for (const int value : outputs) source.line("void* r", value, " = registers[", value, "];");
+
+    const int ways = interleaving(program, calls);
+    const auto name = [&](int value, int way) {
+        return is_uniform(value) || ways == 1 ? text('v', value) : text('v', value, '_', way);
+    };
+    const auto at = [&](int way) { return way == 0 ? "i" : text("i + ", way, " * part"); };
+    source.line("const long part = (count + ", kChunk - 1, "L) / ", kChunk, " * ", kChunk / ways, ";");
     source.line("#pragma GCC ivdep");
-    source.open("for (long i = 0; i < padded; ++i)");
+    source.open("for (long i = 0; i < part; ++i)");
     for (const int value : inputs) {
-        if (!is_uniform(value)) source.line("const ", type(value), " v", value, " = r", value, "[i];");
+        for (int way = 0; way < ways && !is_uniform(value); ++way)
+            source.line("const auto ", name(value, way), " = load<", type(value), ">(r", value, ", ", at(way), ");");
     }
     for (const Call& call : calls) {
         Instruction instruction = program.nest.instructions[call.result];
         instruction.operands = call.operands;
-        source.line("const ", type(call.result), " v", call.result, " = ",
-                    print_compute(instruction, [](int value) { return text('v', value); }), ";");
+        for (int way = 0; way < ways; ++way) {
+            source.line("const auto ", name(call.result, way), " = ",
+                        print_compute(instruction, [&](int value) { return name(value, way); }), ";");
+        }
     }
-    for (const int value : outputs) source.line("r", value, "[i] = v", value, ";");
+    for (const int value : outputs) {
+        for (int way = 0; way < ways; ++way) source.line("store(r", value, ", ", at(way), ", ", name(value, way), ");");
+    }
     source.close();
     source.close();
+}
+
+/// The best of a few times that the calls take on a tile of zeros.
+std::chrono::nanoseconds time_calls(const Program& program, std::span<const Call> calls) {
+    constexpr int kCount = 256;
+    std::vector<std::byte> memory;
+    for (const Register& each : program.registers)
+        memory.resize(memory.size() + std::size_t{kCount} * register_size(each.dtype));
+    std::vector<std::byte*> registers{memory.data()};
+    for (const Register& each : program.registers)
+        registers.push_back(registers.back() + std::ptrdiff_t{kCount} * register_size(each.dtype));
+
+    auto best = std::chrono::nanoseconds::max();
+    for (int attempt = 0; attempt < 8; ++attempt) {
+        const auto start = std::chrono::steady_clock::now();
+        for (const Call& call : calls) call(kCount, registers.data());
+        best = std::min(best, std::chrono::steady_clock::now() - start);
+    }
+    return best;
 }
 
 }  // namespace
@@ -100,13 +144,17 @@ std::string print_fused_loops(const Program& program, int shortest_run) {
     return source.str();
 }
 
-void install_fused_loops(Program& program, const Library& library) {
+void install_fused_loops(Program& program, const Library& library, bool only_if_faster) {
     for_each_tiled_block(program, [&](Block& block) {
         const std::vector<Run> runs = find_runs(program.nest, block, kShortestRun);
         for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-            Call& first = block.calls[run->first];
-            library.bind(first.fused, loop_name(first).c_str());
-            block.calls.erase(block.calls.begin() + run->first + 1, block.calls.begin() + run->end);
+            const auto first = block.calls.begin() + run->first;
+            const auto end = block.calls.begin() + run->end;
+            Call fused = *first;
+            library.bind(fused.fused, loop_name(fused).c_str());
+            if (only_if_faster && time_calls(program, {&fused, 1}) > time_calls(program, {first, end})) continue;
+            *first = fused;
+            block.calls.erase(first + 1, end);
         }
     });
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t kLongRow = 128;
 
 constexpr int kPatchRows = 64;
-constexpr int kPatchColumns = 128;
+constexpr int kPatchColumns = 256;
 constexpr std::int64_t kLeastPatchExtent = 16;
 
 /// An axis, other than the last, along which some operand is contiguous while the last one leaps over cache lines.

@@ -16,7 +16,7 @@ class Builder {
 
     void build() {
         for (int value = 0; value < std::ssize(nest_.instructions); ++value) {
-            const bool uniform = order_.levels[value] == Level::Uniform;
+            const bool uniform = order_.levels[value] == Level::Uniform || is_shared_by_rows(value);
             const auto size = uniform              ? Register::Size::Chunk
                               : order_.kept[value] ? Register::Size::Row
                                                    : Register::Size::Tile;
@@ -38,6 +38,19 @@ class Builder {
     }
 
   private:
+    /// Whether it is a load that has one value in a tile across the rows, and that only arithmetic uses.
+    [[nodiscard]] bool is_shared_by_rows(int value) const {
+        const Instruction& load = nest_.instructions[value];
+        if (nest_.direction != Direction::Across || load.code != Code::Load) return false;
+        const StrideClass* const strides = nest_.places[load.source].strides.data();
+        const auto folds_it = [value](const Instruction& each) {
+            return each.code == Code::Fold && each.operands[0] == value;
+        };
+        return std::count(strides, strides + nest_.outer_rank, StrideClass::Zero) == nest_.outer_rank &&
+               std::ranges::none_of(nest_.instructions, folds_it) &&
+               std::ranges::count(nest_.stores, value, &Store::value) == 0;
+    }
+
     Block block(std::span<const int> values, std::span<const int> folds, std::span<const Store> stores, Level level,
                 std::vector<Spread>& spreads) {
         Block built;
@@ -75,7 +88,7 @@ class Builder {
                   .result = value};
         for (int i = 0; i < instruction.arity(); ++i) {
             const int operand = instruction.operands[i];
-            const bool uniform = order_.levels[operand] == Level::Uniform;
+            const bool uniform = program_.registers[operand].size == Register::Size::Chunk;
             made.operands[i] = uniform ? operand : as_tile(operand, level, spreads);
             made.uniform |= unsigned{uniform} << i;
         }

@@ -12,7 +12,7 @@ namespace numfuse::cpu {
 /// A register holds one value for each point of a tile. Those from 0 up are the nest's values.
 struct Register {
     enum class Size : std::uint8_t {
-        Chunk,  ///< A uniform value, repeated.
+        Chunk,  ///< A value that all points of a tile have, repeated.
         Tile,
         Row,  ///< Kept for a later stage: one tile after another, to the end of the row.
     };
@@ -30,6 +30,11 @@ struct Call {
     int result = 0;
     std::array<int, 3> operands{};
     unsigned uniform = 0;
+
+    void operator()(int count, std::byte* const* registers) const {
+        if (fused != nullptr) return fused(count, registers);
+        loop(count, registers[result], registers[operands[0]], registers[operands[1]], registers[operands[2]], uniform);
+    }
 };
 
 /// The work on one tile, in the order of the members.

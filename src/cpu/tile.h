@@ -22,6 +22,9 @@ class Tile {
 
     [[nodiscard]] int count() const { return count_; }
 
+    /// Where its first point lies in the place's buffer.
+    [[nodiscard]] std::int64_t corner(int place) const { return offset_at(place, corners_.data()); }
+
     /// Calls `visit(offset, patch, position)` for each patch: where it lies in the place's buffer, and in a register.
     template <class Visit>
     void for_each_patch(int place, Visit visit) const {
@@ -30,9 +33,8 @@ class Tile {
         const std::int64_t* corner = corners_.data();
         int position = 0;
         for (const auto [rows, columns] : shapes_) {
-            std::int64_t offset = arguments_->offset(place);
-            for (const int axis : axes_) offset += *corner++ * arguments_->stride(place, axis);
-            visit(offset, Patch{rows, columns, row_stride, column_stride}, position);
+            visit(offset_at(place, corner), Patch{rows, columns, row_stride, column_stride}, position);
+            corner += axes_.size();
             position += rows * columns;
         }
     }
@@ -54,6 +56,12 @@ class Tile {
         int rows;
         int columns;
     };
+
+    [[nodiscard]] std::int64_t offset_at(int place, const std::int64_t* indices) const {
+        std::int64_t offset = arguments_->offset(place);
+        for (const int axis : axes_) offset += *indices++ * arguments_->stride(place, axis);
+        return offset;
+    }
 
     /// Appends the indices of a point, and gives them.
     const std::int64_t* add_corner(std::int64_t point);

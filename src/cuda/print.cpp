@@ -55,7 +55,7 @@ class KernelPrinter {
         source_.line("const Index height = ", word(Parameters::extent(down)),
                      " - top, width = ", word(Parameters::extent(last)), " - left;");
         for (int place = 0; place < schedule_.reaches.size(); ++place) {
-            if (schedule_.reaches[place] != Reach::Square) continue;
+            if (schedule_.reaches[place].way != Reach::Square) continue;
             source_.line("__shared__ Square<", type_name(nest_.places[place].dtype), ", ", side, "> square", place,
                          ";");
             source_.line("square", place, ".fetch<", schedule_.threads, ">(", values_.address(place), ", ",

@@ -10,7 +10,9 @@ namespace numfuse::cuda {
 namespace {
 
 constexpr int kWarp = 32;
+constexpr int kStripes = 4;
 constexpr int kVectorBytes = 16;
+constexpr std::int64_t kMostInterleaved = 4;
 constexpr int kSharedBytes = 48 << 10;
 
 /// Below this, a thread for each point fills the GPU better than groups do.
@@ -51,6 +53,41 @@ int natural_group(const Nest& nest, int axis) {
     return kVectorBytes / largest;
 }
 
+/// The place whose elements lie `distance` bytes after those of `first`, and is stored if that is; -1 if there is none.
+int place_after(const Nest& nest, const Arguments& arguments, int first, std::int64_t distance) {
+    const auto is_stored = [&](int place) { return std::ranges::count(nest.stores, place, &Store::place) > 0; };
+    for (int place = 0; place < std::ssize(nest.places); ++place) {
+        bool follows = arguments.origin(place) == arguments.origin(first) + distance &&
+                       nest.places[place].dtype == nest.places[first].dtype && is_stored(place) == is_stored(first);
+        for (int axis = 0; follows && axis < nest.rank(); ++axis)
+            follows = arguments.stride(place, axis) == arguments.stride(first, axis);
+        if (follows) return place;
+    }
+    return -1;
+}
+
+/// Finds places that together fill a stretch of memory, so that a group of all of them moves in whole vectors.
+void find_interleaved(const Nest& nest, const Arguments& arguments, int axis, Schedule& schedule) {
+    for (int first = 0; first < std::ssize(nest.places); ++first) {
+        const int size = itemsize(nest.places[first].dtype);
+        const std::int64_t stride = arguments.stride(first, axis);
+        if (stride < 2 * size || stride > kMostInterleaved * size || stride % size != 0 ||
+            arguments.buffer(first) == nullptr ||
+            !arguments.is_aligned(first, std::min(schedule.group * size, kVectorBytes), axis)) {
+            continue;
+        }
+        Axes places;
+        for (std::int64_t distance = 0; distance < stride; distance += size)
+            places.push_back(place_after(nest, arguments, first, distance));
+        const auto is_free = [&](int place) { return place >= 0 && schedule.reaches[place].way == Reach::Scalar; };
+        if (!std::ranges::all_of(places, is_free)) continue;
+        for (int member = 0; member < places.size(); ++member) {
+            schedule.reaches[places[member]] = {Reach::Interleaved, static_cast<std::uint8_t>(member),
+                                                static_cast<std::uint8_t>(places.size()), places[0]};
+        }
+    }
+}
+
 void choose_reaches(const Nest& nest, const Arguments& arguments, int axis, Schedule& schedule) {
     schedule.reaches.clear();
     for (int place = 0; place < std::ssize(nest.places); ++place) {
@@ -59,8 +96,9 @@ void choose_reaches(const Nest& nest, const Arguments& arguments, int axis, Sche
             schedule.pitch == 1 && strides[axis] == StrideClass::Unit &&
             arguments.is_aligned(place, std::min(schedule.group * itemsize(dtype), kVectorBytes), axis);
         const bool is_aligned = arguments.is_aligned(place, alignment(dtype));
-        schedule.reaches.push_back(is_vector ? Reach::Vector : is_aligned ? Reach::Scalar : Reach::Unaligned);
+        schedule.reaches.push_back({is_vector ? Reach::Vector : is_aligned ? Reach::Scalar : Reach::Unaligned});
     }
+    if (schedule.pitch == 1 && schedule.group > 1) find_interleaved(nest, arguments, axis, schedule);
 }
 
 /// Groups points along the last outer axis.
@@ -75,11 +113,16 @@ void group_rows(const Nest& nest, const Arguments& arguments, int most, Grid& gr
     choose_reaches(nest, arguments, axis, schedule);
 
     // Neighbouring threads must touch neighbouring elements wherever a thread cannot take a whole vector.
-    const auto is_vector = [&](const Store& store) { return schedule.reaches[store.place] == Reach::Vector; };
-    const bool coalesced = nest.inner_rank > 0 ? std::ranges::count(schedule.reaches, Reach::Vector) > 0
-                                               : std::ranges::all_of(nest.stores, is_vector);
-    if (!coalesced && schedule.group > 1) {
-        extent >= std::int64_t{4}* kWarp* schedule.group ? schedule.pitch = kWarp : schedule.group = 1;
+    const auto is_whole = [](const Reach& reach) {
+        return reach.way == Reach::Vector || reach.way == Reach::Interleaved;
+    };
+    const auto stores_whole = [&](const Store& store) { return is_whole(schedule.reaches[store.place]); };
+    const bool whole = nest.inner_rank > 0 ? std::ranges::any_of(schedule.reaches, is_whole)
+                                           : std::ranges::all_of(nest.stores, stores_whole);
+    if (!whole && worthwhile) {
+        const bool striped = extent >= std::int64_t{4} * kWarp * kStripes;
+        schedule.pitch = striped ? kWarp : 1;
+        schedule.group = striped ? kStripes : 1;
         choose_reaches(nest, arguments, axis, schedule);
     }
     const int span = schedule.group * schedule.pitch;
@@ -104,11 +147,12 @@ bool transpose(const Nest& nest, const Arguments& arguments, Grid& grid) {
         schedule.mapping = Mapping::Transposed;
         schedule.square_axis = axis;
         schedule.side = bytes <= 4 && std::min(arguments.extent(axis), arguments.extent(last)) >= 64 ? 64 : 32;
+        schedule.threads = 8 * schedule.side;
         schedule.group = nest.cost() <= kMostGroupedCost ? std::min(natural_group(nest, last), 4) : 1;
         schedule.ragged = arguments.extent(last) % schedule.group != 0;
         choose_reaches(nest, arguments, last, schedule);
         for (const Instruction& each : nest.instructions) {
-            if (turns(each, axis)) schedule.reaches[each.source] = Reach::Square;
+            if (turns(each, axis)) schedule.reaches[each.source] = {Reach::Square};
         }
         for (const int spanned : {axis, last}) grid.slots[spanned] = ceil_div(arguments.extent(spanned), schedule.side);
         return true;

@@ -14,7 +14,17 @@ enum class Mapping : std::uint8_t {
     Across,      ///< A thread has a group of neighbouring rows, and every so many points of them.
 };
 
-enum class Reach : std::uint8_t { Vector, Scalar, Unaligned, Square };
+/// How a thread gets at its elements of one place. device/memory.h describes the ways.
+struct Reach {
+    enum Way : std::uint8_t { Vector, Scalar, Unaligned, Square, Interleaved };
+
+    Way way = Scalar;
+    std::uint8_t member = 0;   ///< Of places that are interleaved, such as x, y and z: which this is,
+    std::uint8_t members = 1;  ///< of how many,
+    int first = 0;             ///< and the place of the first.
+
+    bool operator==(const Reach&) const = default;
+};
 
 /// A thread folds this many points of a row in sequence, and then adds that to its total.
 inline constexpr int kPointsPerTrip = kSequentialFold;

@@ -29,8 +29,11 @@ void ValuePrinter::load(int value, const Group& group) {
     } else if (code == Code::Index) {
         source_.line("count_from(", array(value), ", a.word[", parameters_.origin(source), "]", offset(source, "i64"),
                      ", ", stride(source, group.axis, "i64"), " * ", group.pitch, ");");
-    } else if (schedule_.reaches[source] == Reach::Square) {
+    } else if (const Reach& reach = schedule_.reaches[source]; reach.way == Reach::Square) {
         source_.line("square", source, ".read(", array(value), ", row, column);");
+    } else if (reach.way == Reach::Interleaved) {
+        source_.line("load_member<", int{reach.member}, ", ", int{reach.members}, ">(", array(value), ", ",
+                     address(reach.first), ", ", group.count, ");");
     } else {
         source_.line(transfer("load", source, array(value), group));
     }
@@ -38,19 +41,34 @@ void ValuePrinter::load(int value, const Group& group) {
 
 void ValuePrinter::store(std::span<const Store> stores, const Group& group) {
     for (const auto [place, value] : stores) {
-        source_.open();
-        source_.line(type_name(nest_.places[place].dtype), " out[", group.size, "];");
-        source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", group.size, "; ++j) out[j] = ", element(value), ";");
-        source_.line(transfer("store", place, "out", group));
-        source_.close();
+        const Reach& reach = schedule_.reaches[place];
+        if (reach.member == 0)
+            source_.line(type_name(nest_.places[place].dtype), " out", place, "[", group.size * reach.members, "];");
+    }
+    for (const auto [place, value] : stores) {
+        const Reach& reach = schedule_.reaches[place];
+        const std::string target = reach.way == Reach::Interleaved
+                                       ? text(reach.first, "[j * ", int{reach.members}, " + ", int{reach.member}, "]")
+                                       : text(place, "[j]");
+        source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", group.size, "; ++j) out", target, " = ", element(value),
+                     ";");
+    }
+    for (const auto [place, value] : stores) {
+        const Reach& reach = schedule_.reaches[place];
+        if (reach.way != Reach::Interleaved) {
+            source_.line(transfer("store", place, text("out", place), group));
+        } else if (reach.member == 0) {
+            source_.line("store_members<", int{reach.members}, ">(out", place, ", ", address(place), ", ", group.count,
+                         ");");
+        }
     }
 }
 
 std::string ValuePrinter::transfer(const char* function, int place, const std::string& values,
                                    const Group& group) const {
-    constexpr std::array kReaches{"Vector", "Scalar", "Unaligned"};
-    return text(function, "<Reach::", kReaches[static_cast<std::size_t>(schedule_.reaches[place])], ">(", values, ", ",
-                address(place), ", ", stride(place, group.axis), " * ", group.pitch, ", ", group.count, ");");
+    constexpr std::array kWays{"Vector", "Scalar", "Unaligned"};
+    return text(function, "<Reach::", kWays[schedule_.reaches[place].way], ">(", values, ", ", address(place), ", ",
+                stride(place, group.axis), " * ", group.pitch, ", ", group.count, ");");
 }
 
 std::string ValuePrinter::array(int value) const { return text('v', value, order_.kept[value] ? "[u]" : ""); }

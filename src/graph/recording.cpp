@@ -98,13 +98,13 @@ Ref<Node> record_join(std::span<const View> pieces, int axis, const LayoutRef& l
     return node;
 }
 
-Ref<Node> record_reduce(Op op, const View& array, const Reduction& reduction) {
+Ref<Node> record_reduce(const View& array, const Reduction& reduction) {
     const Dims& shape = reduction.input->shape;
     const LayoutRef layout =
         dense_layout(Dims(shape.begin(), shape.begin() + reduction.kept_rank), itemsize(array.dtype));
     Input input = input_of(array, reduction.input);
     Ref<Node> node = make_node(NodeKind::Reduce, array.device(), array.dtype, layout);
-    node->op = op;
+    node->op = reduction.op;
     node->direction = reduction.direction;
     node->plain = reduction.plain;
     node->inputs.push_back(std::move(input));

@@ -27,7 +27,7 @@ inline View view_of(Ref<Node> version, LayoutRef layout, DType dtype) {
 Ref<Node> record_iota(Device device, const LayoutRef& layout);
 Ref<Node> record_map(Op op, Device device, DType dtype, const LayoutRef& layout, std::span<const Operand> operands);
 Ref<Node> record_join(std::span<const View> pieces, int axis, const LayoutRef& layout);
-Ref<Node> record_reduce(Op op, const View& array, const Reduction& reduction);
+Ref<Node> record_reduce(const View& array, const Reduction& reduction);
 
 /// The version of the target's storage after the value has been written to it.
 Ref<Node> record_write(const View& target, const View& value);

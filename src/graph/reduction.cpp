@@ -27,9 +27,9 @@ Axes iteration_order(const Layout& layout) {
 
 }  // namespace
 
-Reduction arrange_reduction(const View& array, AxisMask axes) {
+Reduction arrange_reduction(Op op, const View& array, AxisMask axes) {
     const Axes order = iteration_order(*array.layout);
-    Reduction reduction;
+    Reduction reduction{op};
     Dims result_shape = array.shape();
     Axes kept_first;
     std::int64_t folded = 1;
@@ -46,6 +46,11 @@ Reduction arrange_reduction(const View& array, AxisMask axes) {
         previous = axis;
     }
 
+    // Which zero NumPy picks from a long row depends on its vector width, so there is no order to keep to.
+    if (folded > kSequentialFold && kind(array.dtype) == Kind::Float) {
+        if (op == Op::minimum) reduction.op = Op::lowest;
+        if (op == Op::maximum) reduction.op = Op::highest;
+    }
     if (kept_run >= (folded < kLongFold ? 2 : least_run_across(array.device()))) {
         reduction.direction = Direction::Across;
     } else if (kept_run > 1) {

@@ -2,7 +2,7 @@ numfuse_layer(ops USES core)
 
 # Each after those that it includes.
 set(scalar_headers
-    pragmas types machine half cast compare arithmetic division integer rounding
+    pragmas types tiles machine half cast compare arithmetic division integer rounding
     polynomials functions complex_powers complex_angles)
 list(TRANSFORM scalar_headers REPLACE "(.+)" "scalar/\\1.h")
 numfuse_embed(scalar_source.inc ${scalar_headers})

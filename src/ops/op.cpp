@@ -59,7 +59,9 @@ Value identity(Op op, DType dtype) {
         case Op::multiply:
         case Op::logical_and: return cast(Value::of(true), DType::Bool, dtype);
         case Op::minimum:
-        case Op::maximum: return kExtremes[static_cast<std::size_t>(dtype)](op == Op::minimum);
+        case Op::lowest: return kExtremes[static_cast<std::size_t>(dtype)](true);
+        case Op::maximum:
+        case Op::highest: return kExtremes[static_cast<std::size_t>(dtype)](false);
         default: fail(ErrorKind::Value, "cannot reduce with ", info(op).name, ", which has no identity");
     }
 }

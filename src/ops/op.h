@@ -73,7 +73,17 @@ constexpr DType result_dtype(Op op, DType dtype) {
 /// bit.
 inline constexpr int kSequentialFold = 16;
 
-/// The value that a fold with `op` starts from: add, multiply, minimum, maximum, logical_and or logical_or.
+constexpr bool has_identity(Op op) {
+    return op == Op::add || op == Op::multiply || op == Op::minimum || op == Op::maximum || op == Op::lowest ||
+           op == Op::highest || op == Op::logical_and || op == Op::logical_or;
+}
+
+/// Whether a fold gives the same bits in any order, but for those of a NaN.
+constexpr bool is_order_free(Op op, DType dtype) {
+    return op == Op::lowest || op == Op::highest || is_integer(dtype) || dtype == DType::Bool;
+}
+
+/// The value that a fold with `op` starts from.
 Value identity(Op op, DType dtype);
 
 /// One element, converted as `Op::cast` converts it.

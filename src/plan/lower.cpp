@@ -10,6 +10,7 @@
 namespace numfuse {
 namespace {
 
+constexpr int kLeastRowsToTurn = 256;
 constexpr int kLeastPointsToUnroll = 1024;
 constexpr int kMostUnrolledOps = 384;
 constexpr int kMostUnrolledOperands = 128;
@@ -19,6 +20,22 @@ void drop_unused_rows(Part& part) {
     if (std::ranges::count(part.uses, Use::Form::Folded, &Use::form) > 0) return;
     if (part.outputs[0].access.moves_along(part.inner)) return;
     for (; part.inner != 0; part.inner &= part.inner - 1) part.narrow(std::countr_zero(part.inner), 0, 1);
+}
+
+/// Where each row is set against one table, as points are against centres, it is faster to keep many rows at hand and
+/// to step through the table. Only folds whose order does not matter may be turned that way.
+bool pays_to_turn(const Graph& graph, const Part& part) {
+    const auto folds = std::ranges::count(part.uses, Use::Form::Folded, &Use::form);
+    if (folds == 0 || part.direction == Direction::Across) return false;
+    const auto allows = [&](const Use& use) {
+        if (use.form == Use::Form::Folded) return is_order_free(graph[use.vertex].op, use.dtype);
+        return use.form != Use::Form::Loaded || !use.access.moves_along(part.inner) ||
+               !use.access.moves_along(~part.inner);
+    };
+    const auto is_per_row = [&](const Output& output) { return !output.access.moves_along(part.inner); };
+    return std::ranges::all_of(part.uses, allows) && std::ranges::all_of(part.outputs, is_per_row) &&
+           product(part.extents, ~part.inner) >= kLeastRowsToTurn &&
+           (folds == 1 || product(part.extents, part.inner) <= longest_resident_row(Direction::Across));
 }
 
 /// Unrolling pays where the copies share work, or where they share cache lines that a row would visit once each.
@@ -202,6 +219,7 @@ class Emitter {
 
 Launch lower(const Graph& graph, Part part, Tracer& tracer) {
     drop_unused_rows(part);
+    if (pays_to_turn(graph, part)) part.direction = Direction::Across;
     const std::vector<Part> copies = unroll(part);
     Emitter emitter(graph);
     for (const Part& copy : copies) emitter.add(copy);

@@ -10,19 +10,20 @@ struct Prices {
     std::int64_t cached_bytes;  ///< Arrays up to this size are taken to stay in the cache.
     int cached;                 ///< Writing an element and reading it back, in the cache
     int memory;                 ///< and beyond it.
-    std::int64_t launch;        ///< One more kernel.
-    int place;                  ///< The overhead of computing a value in one more place, in elements.
+    int hidden;           ///< The arithmetic that takes no longer than a load would, in a kernel that waits for memory.
+    std::int64_t launch;  ///< One more kernel.
+    int place;            ///< The overhead of computing a value in one more place, in elements.
 };
 
-constexpr Prices kCpuPrices{.cached_bytes = 1 << 20, .cached = 4, .memory = 32, .launch = 1 << 12, .place = 128};
-constexpr Prices kGpuPrices{.cached_bytes = 1 << 23, .cached = 16, .memory = 64, .launch = 1 << 21, .place = 4096};
+constexpr Prices kCpuPrices{
+    .cached_bytes = 1 << 20, .cached = 4, .memory = 32, .hidden = 5, .launch = 1 << 12, .place = 128};
+constexpr Prices kGpuPrices{
+    .cached_bytes = 1 << 23, .cached = 16, .memory = 64, .hidden = 12, .launch = 1 << 21, .place = 4096};
 
 /// Estimates saturate, so that their products cannot overflow.
 constexpr std::int64_t kMostCost = 1 << 14;
 constexpr std::int64_t kMostPoints = std::int64_t{1} << 40;
 
-/// This much arithmetic takes no longer than loading its result would, in a kernel that waits for memory.
-constexpr int kHiddenCost = 5;
 constexpr int kCheapToRecompute = 96;
 constexpr int kFreeToStoreBytes = 4096;
 
@@ -100,7 +101,7 @@ bool Profit::should_store(int vertex, Size evaluations, int places) const {
     const Size size = min(graph_[vertex].size(), kMostPoints);
     const Size repeated = evaluations - size + std::int64_t{places - 1} * price.place;
     const Size cost = estimates_[vertex].cost;
-    return repeated * cost > size * traffic_cost(graph_[vertex].bytes) + evaluations * kHiddenCost + price.launch;
+    return repeated * cost > size * traffic_cost(graph_[vertex].bytes) + evaluations * price.hidden + price.launch;
 }
 
 bool prefers_second_buffer(const Vertex& write) {

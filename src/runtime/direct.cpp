@@ -82,14 +82,14 @@ std::optional<View> run(const primitive::Map& map) {
 std::optional<View> run(const primitive::Reduce& reduce) {
     const View& array = *reduce.array;
     if (!is_tiny(array.device(), *array.layout) || !is_computed(array)) return std::nullopt;
-    const Reduction reduction = arrange_reduction(array, reduce.axes);
+    const Reduction reduction = arrange_reduction(reduce.op, array, reduce.axes);
     const auto rows = static_cast<int>(reduction.result->size);
     const auto length = static_cast<int>(array.size()) / rows;
     if (reduction.direction == Direction::Across && length > kSequentialFold) return std::nullopt;
 
     const cpu::Loops& loops = cpu::loops();
     read(registers[0], {array.storage, reduction.input, array.dtype}, reduction.input->shape);
-    loops.fold(reduce.op, array.dtype)(rows, length, registers[1].data(), registers[0].data());
+    loops.fold(reduction.op, array.dtype)(rows, length, registers[1].data(), registers[0].data());
     View result = allocate(kCpu, array.dtype, reduction.result);
     loops.scatter(array.dtype)(memory(result), {1, rows, 0, itemsize(array.dtype)}, registers[1].data());
     return result;

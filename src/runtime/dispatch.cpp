@@ -63,13 +63,13 @@ View run(const primitive::Iota& iota) {
 View run(const primitive::Reduce& reduce) {
     const View& array = *reduce.array;
     if (array.size() == 0) {
-        const LayoutRef layout = arrange_reduction(array, reduce.axes).result;
+        const LayoutRef layout = arrange_reduction(reduce.op, array, reduce.axes).result;
         return run(primitive::Fill{array.device(), array.dtype, layout, identity(reduce.op, array.dtype)});
     }
     if (auto result = direct::run(reduce)) return std::move(*result);
     make_room(NodeKind::Reduce, reduce.op, array.dtype);
-    const Reduction reduction = arrange_reduction(array, reduce.axes);
-    return finish(record_reduce(reduce.op, array, reduction), reduction.result, is_shared(array));
+    const Reduction reduction = arrange_reduction(reduce.op, array, reduce.axes);
+    return finish(record_reduce(array, reduction), reduction.result, is_shared(array));
 }
 
 View run(const primitive::Join& join) {

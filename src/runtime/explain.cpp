@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "core/settings.h"
@@ -23,11 +24,17 @@ void for_each_kernel(std::span<const View> arrays, Visit visit) {
     }
 }
 
-/// Calls `use` with the launch's arguments, as they would be if all its buffers were at address 0.
+/// Calls `use` with the launch's arguments, as if each node had a buffer, aligned and far from the others.
 template <class Use>
 void with_dry_arguments(const Launch& launch, Use use) {
-    const std::vector<std::byte*> buffers(launch.buffers.size());
+    std::vector<std::byte*> buffers(launch.buffers.size());
+    std::ranges::transform(launch.buffers, buffers.begin(),
+                           [](std::intptr_t node) { return std::bit_cast<std::byte*>((node + 1) << 40); });
     use(Arguments(launch.nest, launch.sizes.data(), buffers.data(), launch.numbers.data()));
+}
+
+std::string_view public_name(Op op) {
+    return info(op == Op::lowest ? Op::minimum : op == Op::highest ? Op::maximum : op).name;
 }
 
 std::int64_t bytes_touched(const Nest& nest, const Arguments& arguments, int place) {
@@ -46,7 +53,7 @@ KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
     for (const Launch& launch : kernel.launches) {
         with_dry_arguments(launch, [&](const Arguments& arguments) {
             for (const Instruction& instruction : launch.nest.instructions) {
-                const std::string_view op = info(instruction.op).name;
+                const std::string_view op = public_name(instruction.op);
                 if (instruction.code == Code::Compute) report.ops.emplace_back(op);
                 if (instruction.code == Code::Fold) {
                     report.ops.push_back(text(op, ".reduce"));

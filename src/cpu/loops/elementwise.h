@@ -26,30 +26,8 @@ struct Definition;
 #include "ops/table.inc"
 #undef NUMFUSE_OP
 
-/// A bool is read as a byte, since padding and views of other dtypes can hold any.
-template <class T, class Result = T>
-NUMFUSE_INLINE T load(const std::byte* from, std::ptrdiff_t i) {
-    if constexpr (scalar::is_bool<T> && sizeof(Result) >= 8) {
-        // Tested at the result's width, as GCC cannot split an AVX-512 mask of one chunk that finely.
-        return static_cast<scalar::i64>(0 - static_cast<scalar::u64>(from[i])) < 0;
-    } else if constexpr (scalar::is_bool<T>) {
-        return from[i] != std::byte{0};
-    } else {
-        return reinterpret_cast<const T*>(from)[i];
-    }
-}
-
-template <class T>
-NUMFUSE_INLINE void store(std::byte* to, std::ptrdiff_t i, T value) {
-    if constexpr (scalar::is_bool<T>) {
-        to[i] = value ? std::byte{1} : std::byte{0};
-    } else if constexpr (scalar::is_complex<T>) {
-        store(to, 2 * i, value.re);
-        store(to, 2 * i + 1, value.im);
-    } else {
-        reinterpret_cast<T*>(to)[i] = value;
-    }
-}
+using scalar::load;
+using scalar::store;
 
 /// How far an operand's pointer moves for each chunk.
 template <class T>

@@ -78,12 +78,11 @@ __forceinline__ void load(T (&values)[Count], const char* first, Index step, int
 
 template <Reach How, class T, int Count, class Index>
 __forceinline__ void store(const T (&values)[Count], char* first, Index step, int count) {
-    if (How == Reach::Vector && count == Count) {
+    if constexpr (How == Reach::Vector) {
         Pack<T, Count> pack;
         NUMFUSE_UNROLL
         for (int j = 0; j < Count; ++j) pack.at[j] = values[j];
-        *reinterpret_cast<Pack<T, Count>*>(first) = pack;
-        return;
+        if (count == Count) return void(*reinterpret_cast<Pack<T, Count>*>(first) = pack);
     }
     NUMFUSE_UNROLL
     for (int j = 0; j < Count; ++j) {
@@ -93,6 +92,33 @@ __forceinline__ void store(const T (&values)[Count], char* first, Index step, in
         } else {
             *reinterpret_cast<T*>(first + j * step) = values[j];
         }
+    }
+}
+
+/// One of several interleaved places. Each loads the whole stretch, and the compiler merges those loads.
+template <int Member, int Members, class T, int Count>
+__forceinline__ void load_member(T (&values)[Count], const char* stretch, int count) {
+    if (count < Count)
+        return load<Reach::Scalar>(values, stretch + Member * sizeof(T), int{Members * sizeof(T)}, count);
+    Pack<T, Count> packs[Members];
+    NUMFUSE_UNROLL
+    for (int i = 0; i < Members; ++i) packs[i] = reinterpret_cast<const Pack<T, Count>*>(stretch)[i];
+    NUMFUSE_UNROLL
+    for (int j = 0; j < Count; ++j)
+        values[j] = packs[(j * Members + Member) / Count].at[(j * Members + Member) % Count];
+}
+
+/// All of several interleaved places, whose elements `values` has in the order of memory.
+template <int Members, class T, int Total>
+__forceinline__ void store_members(const T (&values)[Total], char* stretch, int count) {
+    constexpr int kCount = Total / Members;
+    if (count < kCount) return store<Reach::Scalar>(values, stretch, int{sizeof(T)}, count * Members);
+    NUMFUSE_UNROLL
+    for (int i = 0; i < Members; ++i) {
+        Pack<T, kCount> pack;
+        NUMFUSE_UNROLL
+        for (int j = 0; j < kCount; ++j) pack.at[j] = values[i * kCount + j];
+        reinterpret_cast<Pack<T, kCount>*>(stretch)[i] = pack;
     }
 }
 

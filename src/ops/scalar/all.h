@@ -11,3 +11,4 @@
 #include "ops/scalar/functions.h"
 #include "ops/scalar/integer.h"
 #include "ops/scalar/rounding.h"
+#include "ops/scalar/tiles.h"

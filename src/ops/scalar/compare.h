@@ -118,6 +118,28 @@ NUMFUSE_INLINE T maximum(T a, T b) {
     return where(logical_or(precedes(b, a), isnan(a)), a, b);
 }
 
+/// As `minimum`, but -0 is below +0, so that a fold gives the same in any order.
+template <class T>
+NUMFUSE_INLINE T lowest(T a, T b) {
+    const Wide<T> x = widen(a);
+    const Wide<T> y = widen(b);
+#if __CUDA_ARCH__ >= 800
+    if constexpr (is_same<Wide<T>, f32>) {
+        f32 result;
+        asm("min.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(x), "f"(y));
+        return exactly<T>(result);
+    }
+#endif
+    // The two choices differ only for zeros and NaNs, and the union of their bits is then the answer.
+    using Word = Bits<Wide<T>>;
+    return exactly<T>(bit_cast<Wide<T>>(bit_cast<Word>(x < y ? x : y) | bit_cast<Word>(y < x ? y : x)));
+}
+
+template <class T>
+NUMFUSE_INLINE T highest(T a, T b) {
+    return exactly<T>(-lowest(-widen(a), -widen(b)));
+}
+
 template <class T>
 NUMFUSE_INLINE T fmin(T a, T b) {
     return where(logical_or(precedes(a, b), isnan(b)), a, b);

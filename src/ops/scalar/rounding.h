@@ -49,6 +49,10 @@ NUMFUSE_INLINE bool signbit(T x) {
 
 template <class T>
 NUMFUSE_INLINE T copysign(T size, T sign) {
+#ifdef __CUDACC__
+    // Widening loses the sign of a NaN there.
+    if constexpr (is_half<T>) return {static_cast<u16>((size.bits & ~kSignBit<T>) | (sign.bits & kSignBit<T>))};
+#endif
     return exactly<T>(libm::copysign(widen(size), widen(sign)));
 }
 

@@ -1,4 +1,5 @@
 #include "cpu/loops/elementwise.h"
+#include "cpu/loops/vector/half.h"
 #include "cpu/loops/vector/tables.h"
 
 namespace numfuse::cpu::NUMFUSE_ISA {
@@ -28,6 +29,8 @@ consteval DType shared_result(DType from, DType to) {
 
 constexpr ByDType<ByDType<MapLoop>> kCasts = for_each_dtype([]<DType From>() {
     return for_each_dtype([]<DType To>() -> MapLoop {
+        if constexpr (From == DType::Float32 && To == DType::Float16)
+            return &map_and_round<Cast<float>, Pace::Unrolled, float>;
         return &map<Cast<ScalarType<shared_result(From, To)>>, Pace::Vectorised, ScalarType<shared_source(From, To)>>;
     });
 });

@@ -99,11 +99,6 @@ struct Fold {
     }
 };
 
-constexpr bool has_identity(Op op) {
-    return op == Op::add || op == Op::multiply || op == Op::minimum || op == Op::maximum || op == Op::logical_and ||
-           op == Op::logical_or;
-}
-
 /// Every fold of bools is the maximum or the minimum of their bytes.
 constexpr Op as_bytes(Op op) {
     return op == Op::add || op == Op::maximum || op == Op::logical_or ? Op::maximum : Op::minimum;
@@ -113,7 +108,7 @@ constexpr Op as_bytes(Op op) {
 
 constexpr ByOp<ByDType<FoldLoop>> kFolds = tabulate<Op, kOpCount>([]<Op Which>() {
     return for_each_dtype([]<DType Of>() -> FoldLoop {
-        if constexpr (has_identity(Which) && Of == DType::Bool) {
+        if constexpr (has_identity(Which) && Of == DType::Bool && takes(Which, Of)) {
             return &Fold<as_bytes(Which), scalar::u8>::run;
         } else if constexpr (has_identity(Which) && takes(Which, Of)) {
             return &Fold<Which, ScalarType<shared_dtype(Which, Of)>>::run;
