@@ -6,6 +6,7 @@
 
 #include "core/value.h"
 #include "graph/recording.h"
+#include "ir/routine.h"
 #include "ops/op.h"
 
 /// The primitives that every array function is composed of, and the one point that they all pass.
@@ -68,10 +69,44 @@ struct Assign {
     View value;
 };
 
+/// Reads each element from where `array` has it, moved by that element's offset. `array` has the layout's shape, with
+/// stride 0 along the axes that are indexed. `offsets` is int64, counts bytes, broadcasts to that shape, and must
+/// stay within the storage.
+struct Gather {
+    const View* array;
+    const View* offsets;
+    LayoutRef layout;
+};
+
+/// For each i in turn, `target[indices[i], :] = op(target[indices[i], :], values[i, :])`. The result is empty.
+///
+/// `op` works in the dtype of `values`, to and from which the target's elements are cast; `Op::cast` just assigns.
+/// `target` has 2 axes, and its rows may overlap so long as those that are hit do not. `indices` is a vector of any
+/// integer dtype, which may count from the end, and has been checked. `values` has exactly the shape (n, width).
+/// Both may overlap the target. Unless `in_order`, a float sum is formed in a wider type and in an order that follows
+/// from the indices.
+struct Scatter {
+    Op op;
+    const View* target;
+    const View* indices;
+    const View* values;
+    bool in_order;
+};
+
+/// A routine on an array of any layout. The result is in C order.
+struct Call {
+    Routine routine;
+    Op op;
+    int axis;
+    const View* array;
+    DType dtype;  ///< Of the result.
+    LayoutRef layout;
+};
+
 }  // namespace primitive
 
 using Primitive = std::variant<primitive::Empty, primitive::Fill, primitive::Iota, primitive::Map, primitive::Reduce,
-                               primitive::Join, primitive::Assign>;
+                               primitive::Join, primitive::Assign, primitive::Gather, primitive::Scatter, primitive::Call>;
 
 /// Records the primitive, or runs it now if it is tiny, touches shared memory or laziness is off.
 View dispatch(const Primitive& primitive);
