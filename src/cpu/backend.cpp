@@ -8,6 +8,7 @@
 #include "cpu/copy.h"
 #include "cpu/fused.h"
 #include "cpu/memory.h"
+#include "cpu/routines/routines.h"
 #include "cpu/traversal.h"
 
 namespace numfuse::cpu {
@@ -34,7 +35,9 @@ class CpuExecutable final : public Executable {
 
         const Program& program = may_compile && compiled_ ? *compiled_ : interpreted_;
         const Routes routes = choose_routes(program, arguments);
-        if (program.stages.empty()) {
+        if (program.nest.scatter) {
+            run_scatter(program, arguments, routes);
+        } else if (program.stages.empty()) {
             run_map(program, arguments, routes);
         } else if (program.nest.direction == Direction::Across) {
             run_across(program, arguments, routes);
@@ -82,6 +85,7 @@ class CpuBackend final : public Backend {
         copy_bytes(host, device, bytes);
     }
     void synchronize() override {}
+    void call(const RoutineCall& routine) override { cpu::call(routine); }
 
   private:
     std::shared_ptr<Executable> make_executable(const Nest& nest) override {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "cpu/indirect.h"
+
 namespace numfuse::cpu {
 namespace {
 
@@ -96,7 +98,7 @@ Frame& Frame::enter(const Program& program, const Arguments& arguments, const Ro
         frame.fill(value, arguments.number(program.nest.instructions[value].source), kChunk);
     for (const Block::Load& load : program.uniform.loads) frame.repeat(load, arguments.offset(load.place));
     frame.streams_.clear();
-    frame.compute(program.uniform, kChunk);
+    for (const Call& call : program.uniform.calls) call(kChunk, frame.registers_.data());
     frame.spread(program.spreads, 1, capacity);
     return frame;
 }
@@ -115,7 +117,7 @@ void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
         std::byte* const target = (*routes_)[each.place].stream ? nullptr : borrowed(each.place, tile);
         registers_[each.value] = target != nullptr ? target : homes_[each.value];
     }
-    compute(block, tile.count());
+    compute(block, tile);
     for (const Block::Store& each : block.stores) store(each, tile);
 }
 
@@ -129,6 +131,18 @@ void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, i
         if (const std::byte* const now = tile.contiguous(load.place, size)) {
             streams_.push_back({now + distance + std::ptrdiff_t{bytes} * share / shares, bytes / shares});
         }
+    }
+}
+
+void Frame::prefetch(const Block& block, const Tile& tile) const {
+    for (const Block::Load& load : block.loads) {
+        const int size = itemsize(program_->registers[load.value].dtype);
+        tile.for_each_patch(load.place, [&](std::int64_t offset, const Patch& patch, int /*position*/) {
+            if (load.gather == nullptr || patch.column_stride != size) return;
+            const std::byte* const first = arguments_->buffer(load.place) + offset;
+            for (std::int64_t byte = 0; byte < patch.columns * size; byte += kCacheLine)
+                __builtin_prefetch(first + byte);
+        });
     }
 }
 
@@ -160,7 +174,7 @@ void Frame::load(const Block::Load& load, const Tile& tile) {
 }
 
 /// The loops run from L1 and leave memory idle, so a share of the next tile is fetched before each of them.
-void Frame::compute(const Block& block, int count) {
+void Frame::compute(const Block& block, const Tile& tile) {
     int calls_left = static_cast<int>(block.calls.size());
     for (const Call& call : block.calls) {
         for (Stream& stream : streams_) {
@@ -169,9 +183,20 @@ void Frame::compute(const Block& block, int count) {
                 __builtin_prefetch(stream.next, 0, 2);
         }
         --calls_left;
-        call(count, registers_.data());
+        call.place < 0 ? call(tile.count(), registers_.data()) : gather(call, tile);
     }
     streams_.clear();
+}
+
+void Frame::gather(const Call& call, const Tile& tile) {
+    const DType dtype = program_->registers[call.result].dtype;
+    const auto* const offsets = reinterpret_cast<const std::int64_t*>(registers_[call.operands[0]]);
+    const bool uniform = call.uniform != 0;
+    tile.for_each_patch(call.place, [&](std::int64_t offset, const Patch& patch, int position) {
+        gather_indirectly(registers_[call.result] + std::ptrdiff_t{position} * register_size(dtype),
+                          arguments_->buffer(call.place) + offset, patch, uniform ? offsets : offsets + position,
+                          uniform, dtype);
+    });
 }
 
 void Frame::store(const Block::Store& store, const Tile& tile) {

@@ -25,7 +25,8 @@ void for_each_tiled_block(SomeProgram& program, Visit visit) {
 std::vector<Run> find_runs(const Nest& nest, const Block& block, int shortest) {
     const auto inlines = [&](const Call& call) {
         const Instruction& instruction = nest.instructions[call.result];
-        return loops().inlines(instruction.op, nest.input_dtype(instruction), instruction.dtype);
+        return instruction.code == Code::Compute &&
+               loops().inlines(instruction.op, nest.input_dtype(instruction), instruction.dtype);
     };
     std::vector<Run> runs;
     const auto calls = block.calls.begin();
@@ -43,7 +44,7 @@ std::span<const int> operands_of(const Program& program, const Call& call) {
 
 bool is_needed_after(const Program& program, const Block& block, Run run, int value) {
     const auto reads_it = [&](const Call& call) { return std::ranges::count(operands_of(program, call), value) > 0; };
-    return program.registers[value].size == Register::Size::Row ||
+    return value == block.sink || program.registers[value].size == Register::Size::Row ||
            std::any_of(block.calls.begin() + run.end, block.calls.end(), reads_it) ||
            std::ranges::count(block.folds, value, &Block::Fold::operand) > 0 ||
            std::ranges::count(block.stores, value, &Block::Store::value) > 0;

@@ -56,7 +56,7 @@ class Builder {
         Block built;
         for (const int value : values) {
             const Instruction& instruction = nest_.instructions[value];
-            if (instruction.code == Code::Compute) built.calls.push_back(call(value, level, spreads));
+            if (instruction.arity() > 0) built.calls.push_back(call(value, level, spreads));
             if (instruction.code != Code::Load && instruction.code != Code::Index) continue;
             const GatherLoop gather = instruction.code == Code::Load ? loops().gather(instruction.dtype) : nullptr;
             built.loads.push_back({value, instruction.source, gather, std::ranges::count(loaded_, value) > 0});
@@ -75,6 +75,7 @@ class Builder {
             built.stores.push_back(
                 {as_tile(value, level, spreads), place, loops().scatter(nest_.places[place].dtype), in_place});
         }
+        if (nest_.scatter && level == Level::Outer) built.sink = as_tile(nest_.scatter->value, level, spreads);
         for (Block::Load& load : built.loads) {
             const bool read_later = level == Level::Outer && !order_.stages.empty();
             load.last_use = read_later ? kToTheEnd : last_use(built, load.value);
@@ -84,8 +85,9 @@ class Builder {
 
     Call call(int value, Level level, std::vector<Spread>& spreads) {
         const Instruction& instruction = nest_.instructions[value];
-        Call made{.loop = loops().map(instruction.op, nest_.input_dtype(instruction), instruction.dtype),
-                  .result = value};
+        Call made{.result = value, .place = instruction.source};
+        if (instruction.code == Code::Compute)
+            made.loop = loops().map(instruction.op, nest_.input_dtype(instruction), instruction.dtype);
         for (int i = 0; i < instruction.arity(); ++i) {
             const int operand = instruction.operands[i];
             const bool uniform = program_.registers[operand].size == Register::Size::Chunk;
@@ -109,7 +111,7 @@ class Builder {
 
     [[nodiscard]] int last_use(const Block& block, int value) const {
         if (std::ranges::count(block.folds, value, &Block::Fold::operand) > 0) return kToTheEnd;
-        if (std::ranges::count(block.stores, value, &Block::Store::value) > 0) return kToTheEnd;
+        if (std::ranges::count(block.stores, value, &Block::Store::value) > 0 || value == block.sink) return kToTheEnd;
         int last = -1;
         for (const Call& each : block.calls) {
             if (std::ranges::count(nest_.instructions[each.result].operands, value) > 0) last = each.result;

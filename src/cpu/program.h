@@ -30,6 +30,7 @@ struct Call {
     int result = 0;
     std::array<int, 3> operands{};
     unsigned uniform = 0;
+    int place = -1;  ///< That of a `Code::Gather`, which has no loop.
 
     void operator()(int count, std::byte* const* registers) const {
         if (fused != nullptr) return fused(count, registers);
@@ -64,6 +65,7 @@ struct Block {
     std::vector<Call> calls;
     std::vector<Fold> folds;
     std::vector<Store> stores;
+    int sink = -1;  ///< The register that a scatter takes its updates from.
 };
 
 /// Repeats a uniform value over a tile, or an outer value along the rows of one.

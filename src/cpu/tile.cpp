@@ -21,10 +21,14 @@ const std::int64_t* Tile::add_corner(std::int64_t point) {
     return corner;
 }
 
-void Tile::cover(std::int64_t first, int count) {
+void Tile::clear() {
     shapes_.clear();
     corners_.clear();
-    count_ = count;
+    count_ = 0;
+}
+
+void Tile::add(std::int64_t first, int count) {
+    count_ += count;
     const int last = axes_.size() - 1;
     const std::int64_t width = arguments_->extent(axes_[last]);
     while (count > 0) {

@@ -16,7 +16,13 @@ class Tile {
     void walk(const Arguments& arguments, const Axes& axes);
 
     /// Moves to `count` consecutive points of the walk.
-    void cover(std::int64_t first, int count);
+    void cover(std::int64_t first, int count) {
+        clear();
+        add(first, count);
+    }
+    void clear();
+    /// Appends such points, wherever they are.
+    void add(std::int64_t first, int count);
     /// Moves to a patch whose corner is this point of the walk.
     void cover_patch(std::int64_t first, int rows, int columns);
 

@@ -7,7 +7,7 @@
 
 #include "cpu/frame.h"
 
-/// The three ways to cut a nest into tiles and share them among threads.
+/// The ways to cut a nest into tiles and share them among threads.
 namespace numfuse::cpu {
 
 void run_map(const Program& program, const Arguments& arguments, const Routes& routes);
@@ -17,6 +17,8 @@ void run_along(const Program& program, const Arguments& arguments, const Routes&
 
 /// Tiles run across the rows. A row is folded in sequence; a long one in stretches, and their totals in sequence.
 void run_across(const Program& program, const Arguments& arguments, const Routes& routes);
+
+void run_scatter(const Program& program, const Arguments& arguments, const Routes& routes);
 
 inline Axes axes_from(int first, int end) {
     Axes axes(end - first);

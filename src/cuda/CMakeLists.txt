@@ -1,2 +1,7 @@
-numfuse_embed(device_source.inc device/memory.h device/team.h)
+numfuse_embed(device_source.inc device/memory.h device/team.h device/scatter.h)
+file(GLOB routine_headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} routines/device/*.h)
+foreach(header IN LISTS routine_headers)
+    cmake_path(GET header STEM name)
+    numfuse_embed(routines_${name}.inc ${header})
+endforeach()
 numfuse_layer(cuda USES ir)

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <limits>
+
 #include "core/error.h"
 
 namespace numfuse::cuda {
@@ -50,6 +52,17 @@ std::byte* Gpu::counters(std::int64_t count) {
         counters_ = std::move(larger);
     }
     return counters_.data();
+}
+
+Driver::Function Gpu::function(const std::string& source) {
+    return modules_.try_emplace(source, *this, source, false).first->second.function();
+}
+
+void Gpu::launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter) {
+    if (blocks > std::numeric_limits<int>::max()) fail(ErrorKind::Memory, "the work is too large for one CUDA kernel");
+    driver_.check(
+        enter().launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, stream_, &parameter, nullptr),
+        "launch a kernel");
 }
 
 std::byte* Gpu::obtain(std::int64_t bytes) {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <unordered_map>
 
 #include "core/device.h"
 #include "core/pool.h"
 #include "cuda/driver.h"
+#include "cuda/module.h"
 
 namespace numfuse::cuda {
 
@@ -26,6 +29,11 @@ class Gpu final : public Pool {
     std::byte* scratch(std::int64_t bytes);
     std::byte* counters(std::int64_t count);
 
+    /// The function named `kernel` of a source that there are few of. It stays loaded.
+    Driver::Function function(const std::string& source);
+    /// The kernel has one parameter, which is copied.
+    void launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter);
+
   private:
     std::byte* obtain(std::int64_t bytes) override;
     void give_back(std::byte* data, std::int64_t bytes) override;
@@ -36,6 +44,7 @@ class Gpu final : public Pool {
     int capability_ = 0;
     Buffer scratch_;
     Buffer counters_;
+    std::unordered_map<std::string, Module> modules_;
 };
 
 }  // namespace numfuse::cuda

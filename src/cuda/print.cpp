@@ -22,26 +22,13 @@ class KernelPrinter {
           rows_{schedule.rows_per_team(), nest.outer_rank - 1, schedule.pitch, "rows"} {}
 
     std::string print() && {
-        source_.line("using namespace numfuse::device;");
-        source_.line("using Index = ", schedule_.wide ? "i64" : "int", ";");
-        source_.open("extern \"C\" __global__ void __launch_bounds__(", schedule_.threads, ") kernel(const Words<",
-                     values_.parameters().count(), "> a)");
-        values_.compute(order_.uniform, {});
+        values_.open_kernel(values_.parameters().count());
         schedule_.mapping == Mapping::Transposed ? print_square() : print_rows();
         source_.close();
         return source_.str();
     }
 
   private:
-    /// Declares the indices of these axes, from a number that counts their slots.
-    void unravel(const std::string& number, int first, int end) {
-        source_.line("Index x", first, " = ", number, ";");
-        for (int axis = end - 1; axis > first; --axis) {
-            source_.line("Index x", axis, " = split_off(x", first, ", ", word(Parameters::slots(axis)), ", a.word[",
-                         Parameters::magic(axis), "]);");
-        }
-    }
-
     [[nodiscard]] std::string count_of(const Group& group, const std::string& room) const {
         return text("count_within<", group.size, ", ", group.pitch, ">(", room, ")");
     }
@@ -50,7 +37,7 @@ class KernelPrinter {
         const int down = schedule_.square_axis;
         const int last = nest_.rank() - 1;
         const int side = schedule_.side;
-        unravel("blockIdx.x", 0, nest_.rank());
+        values_.unravel("blockIdx.x", 0, nest_.rank());
         source_.line("const Index top = x", down, " *= ", side, ", left = x", last, " *= ", side, ";");
         source_.line("const Index height = ", word(Parameters::extent(down)),
                      " - top, width = ", word(Parameters::extent(last)), " - left;");
@@ -87,7 +74,7 @@ class KernelPrinter {
         source_.line("const Index team = block * Lanes::kTeams + Lanes::number();");
         source_.line("bool active = team < ", word(Parameters::Teams), ";");
         if (order_.stages.empty()) source_.line("if (!active) return;");
-        unravel(text("active ? team : ", word(Parameters::Teams), " - 1"), 0, nest_.outer_rank);
+        values_.unravel(text("active ? team : ", word(Parameters::Teams), " - 1"), 0, nest_.outer_rank);
         find_rows();
 
         for (int value = 0; value < std::ssize(order_.kept); ++value) {
@@ -156,7 +143,7 @@ class KernelPrinter {
                      " + Lanes::lane()) * ", run, " + u * ", group, " % ", run, ";");
         source_.line("const int points = ",
                      schedule_.ragged ? count_of(points, "end - point") : text("point < end ? ", group, " : 0"), ";");
-        unravel("points > 0 ? point : 0", nest_.outer_rank, nest_.rank());
+        values_.unravel("points > 0 ? point : 0", nest_.outer_rank, nest_.rank());
         values_.compute(stage.inner, points);
         for (const int fold : stage.folds) {
             source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", group, "; ++j) if (", schedule_.ragged ? "j" : "0",
@@ -175,7 +162,7 @@ class KernelPrinter {
         const int unroll = nest_.cost() <= kMostUnrolledCost ? 4 : 1;
         source_.open("_Pragma(\"unroll ", unroll,
                      "\") for (Index point = begin + Lanes::lane(); point < end; point += ", schedule_.lanes, ")");
-        unravel("point", nest_.outer_rank, nest_.rank());
+        values_.unravel("point", nest_.outer_rank, nest_.rank());
         values_.compute(stage.inner, rows_);
         for (const int fold : stage.folds) {
             source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", rows_.size, "; ++j) v", fold, "[j] = op", fold, "(v",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 
 #include "core/layout.h"
 
@@ -219,6 +220,15 @@ Grid choose_grid(const Nest& nest, const Arguments& arguments) {
     for (int axis = 0; axis < nest.outer_rank; ++axis) grid.teams *= grid.slots[axis];
     grid.row_blocks = schedule.mapping == Mapping::Transposed ? grid.teams : ceil_div(grid.teams, schedule.teams());
     return grid;
+}
+
+Schedule schedule_columns(const Nest& nest, const Arguments& arguments, std::int64_t width) {
+    const int last = nest.rank() - 1;
+    Schedule schedule{.wide = needs_wide_indices(nest, arguments)};
+    const std::int64_t most = nest.cost() <= kMostGroupedCost ? std::min(natural_group(nest, last), 4) : 1;
+    schedule.group = static_cast<int>(std::gcd(most, std::gcd(width, arguments.extent(last))));
+    choose_reaches(nest, arguments, last, schedule);
+    return schedule;
 }
 
 int relayed_bytes(const Instruction& fold, const Schedule& schedule) {

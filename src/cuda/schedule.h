@@ -67,6 +67,9 @@ struct Grid {
 /// of a row and `Arguments::results` alone.
 Grid choose_grid(const Nest& nest, const Arguments& arguments);
 
+/// For a scatter: a thread has a group of columns, which never straddles two rows of this width.
+Schedule schedule_columns(const Nest& nest, const Arguments& arguments, std::int64_t width);
+
 /// The bytes that a team leaves for the last block: for this fold, or for all.
 int relayed_bytes(const Instruction& fold, const Schedule& schedule);
 int relayed_bytes(const Nest& nest, const Schedule& schedule);

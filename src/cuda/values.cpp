@@ -5,8 +5,37 @@
 
 namespace numfuse::cuda {
 
+std::string reach_name(const Reach& reach) {
+    constexpr std::array kWays{"Vector", "Scalar", "Unaligned"};
+    return text("Reach::", kWays[reach.way]);
+}
+
+void ValuePrinter::open_kernel(int words) {
+    source_.line("using namespace numfuse::device;");
+    source_.line("using Index = ", schedule_.wide ? "i64" : "int", ";");
+    source_.open("extern \"C\" __global__ void __launch_bounds__(", schedule_.threads, ") kernel(const Words<", words,
+                 "> a)");
+    compute(order_.uniform, {});
+}
+
+void ValuePrinter::unravel(const std::string& number, int first, int end) {
+    source_.line("Index x", first, " = ", number, ";");
+    for (int axis = end - 1; axis > first; --axis) {
+        source_.line("Index x", axis, " = split_off(x", first, ", ", word(Parameters::slots(axis)), ", a.word[",
+                     Parameters::magic(axis), "]);");
+    }
+}
+
+/// The offsets of points that do not exist may be anything, so those read the place's origin.
+std::string ValuePrinter::gather(const Instruction& instruction, const Group& group) const {
+    const int place = instruction.source;
+    return text("load_anywhere<", type_name(instruction.dtype), ">(j < ", group.count, " ? ", address(place), " + j * ",
+                group.pitch, " * ", stride(place, group.axis), " + ", element(instruction.operands[0]), " : a.address(",
+                parameters_.origin(place), "))");
+}
+
 void ValuePrinter::compute(std::span<const int> values, const Group& group) {
-    const auto is_computed = [this](int value) { return nest_.instructions[value].code == Code::Compute; };
+    const auto is_computed = [this](int value) { return nest_.instructions[value].arity() > 0; };
     for (const int value : values) {
         if (!order_.kept[value])
             source_.line(type_name(nest_.instructions[value].dtype), " v", value, "[", group.size, "];");
@@ -15,7 +44,9 @@ void ValuePrinter::compute(std::span<const int> values, const Group& group) {
     if (std::ranges::none_of(values, is_computed)) return;
     source_.open("NUMFUSE_UNROLL for (int j = 0; j < ", group.size, "; ++j)");
     for (const int value : values) {
-        if (!is_computed(value)) continue;
+        const Instruction& instruction = nest_.instructions[value];
+        if (instruction.code == Code::Gather) source_.line(element(value), " = ", gather(instruction, group), ";");
+        if (instruction.code != Code::Compute) continue;
         source_.line(element(value), " = ",
                      print_compute(nest_.instructions[value], [this](int operand) { return element(operand); }), ";");
     }
@@ -66,8 +97,7 @@ void ValuePrinter::store(std::span<const Store> stores, const Group& group) {
 
 std::string ValuePrinter::transfer(const char* function, int place, const std::string& values,
                                    const Group& group) const {
-    constexpr std::array kWays{"Vector", "Scalar", "Unaligned"};
-    return text(function, "<Reach::", kWays[schedule_.reaches[place].way], ">(", values, ", ", address(place), ", ",
+    return text(function, "<", reach_name(schedule_.reaches[place]), ">(", values, ", ", address(place), ", ",
                 stride(place, group.axis), " * ", group.pitch, ", ", group.count, ");");
 }
 

@@ -23,6 +23,10 @@ class ValuePrinter {
     ValuePrinter(const Nest& nest, const Schedule& schedule, const Stages& order, Source& source)
         : nest_(nest), schedule_(schedule), order_(order), parameters_(nest), source_(source) {}
 
+    /// Prints the function's head, and the uniform values.
+    void open_kernel(int words);
+    /// Declares the indices of these axes, from a number that counts their slots.
+    void unravel(const std::string& number, int first, int end);
     void compute(std::span<const int> values, const Group& group);
     void store(std::span<const Store> stores, const Group& group);
 
@@ -35,6 +39,7 @@ class ValuePrinter {
 
   private:
     void load(int value, const Group& group);
+    [[nodiscard]] std::string gather(const Instruction& instruction, const Group& group) const;
     [[nodiscard]] std::string array(int value) const;
     [[nodiscard]] std::string offset(int place, const char* type) const;
     [[nodiscard]] std::string transfer(const char* function, int place, const std::string& values,
@@ -46,6 +51,8 @@ class ValuePrinter {
     Parameters parameters_;
     Source& source_;
 };
+
+std::string reach_name(const Reach& reach);
 
 /// A word of the parameter, as a value of this type.
 inline std::string word(int position, const char* type = "Index") { return text(type, "(a.word[", position, "])"); }

@@ -69,6 +69,11 @@ void Node::become_data(Buffer computed) {
     leave_record();
 }
 
+IndexFacts& Node::index_facts() {
+    if (!facts) facts = std::make_unique<IndexFacts>();
+    return *facts;
+}
+
 void Node::count_bytes(int sign) const {
     // Pending nodes may be far larger than any memory, and their total must not overflow.
     constexpr std::int64_t kMostCounted = std::int64_t{1} << 40;

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "core/buffer.h"
 #include "core/device.h"
 #include "core/layout.h"
 #include "core/value.h"
 #include "ir/nest.h"
+#include "ir/routine.h"
 #include "ops/op.h"
 
 namespace numfuse {
@@ -17,7 +19,10 @@ enum class NodeKind : std::uint8_t {
     Map,     ///< `op` of its inputs, which broadcast to its shape.
     Reduce,  ///< Its input has its own axes, then those to fold with `op`.
     Join,    ///< Its inputs, end to end along `axis`.
-    Write,   ///< The bytes of input 0, but for the elements that this input views, which hold input 1.
+    Write,   ///< The bytes of input 0, but for the elements that this input views, which hold input 1. With an input 2
+             ///< it is a scatter with `op`, and those are its indices.
+    Gather,  ///< Input 0, each element moved by the bytes that input 1 gives.
+    Call,    ///< `routine` of its input.
 };
 
 class Node;
@@ -48,6 +53,7 @@ class Node : public Counted<Node> {
     [[nodiscard]] int names() const { return names_; }
     void add_names(int count);
     void become_data(Buffer computed);
+    IndexFacts& index_facts();
 
     /// Its neighbours in the record.
     [[nodiscard]] Node* older() const { return older_; }
@@ -59,8 +65,10 @@ class Node : public Counted<Node> {
     Device device;
     std::uint8_t axis = 0;
     Direction direction = Direction::Along;
-    bool plain = false;   ///< A reduce whose input is a matrix in memory, with the kept axes as rows or as columns.
-    bool pinned = false;  ///< A write to memory that the outside can see, which must happen in place.
+    bool plain = false;     ///< A reduce whose input is a matrix in memory, with the kept axes as rows or as columns.
+    bool pinned = false;    ///< A write to memory that the outside can see, which must happen in place.
+    bool in_order = false;  ///< Of a scatter.
+    Routine routine = Routine::Scan;
     bool needed_before = false;  ///< Already computed once inside a kernel, without being stored.
     int mark = 0;                ///< Scratch for whoever is numbering nodes.
     std::uint64_t serial;        ///< Grows in program order.
@@ -68,6 +76,7 @@ class Node : public Counted<Node> {
     LayoutRef layout;
     SmallVector<Input, 2> inputs;
     Buffer buffer;
+    std::unique_ptr<IndexFacts> facts;  ///< Whoever changes the buffer in place must drop them.
 
   private:
     void count_bytes(int sign) const;

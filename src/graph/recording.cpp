@@ -62,6 +62,28 @@ Ref<Node> record_copy(Input input, const Dims& shape) {
     return copy;
 }
 
+Input copied(Input input, const Dims& shape) {
+    const Ref<Node> copy = record_copy(std::move(input), shape);
+    return {copy, copy->layout, {}, copy->dtype};
+}
+
+bool is_aligned(const View& view) {
+    const auto fits = [&](std::int64_t bytes) { return bytes % alignment(view.dtype) == 0; };
+    const auto start = reinterpret_cast<std::intptr_t>(view.storage->version()->buffer.data());
+    return fits(start + view.layout->offset) && std::ranges::all_of(view.layout->strides, fits);
+}
+
+Ref<Node> record_next_version(const View& target, Input value, const Dims& shape) {
+    const Storage& storage = *target.storage;
+    // The planner avoids an overlap by storing the node that reads the old version, so that must not be the write.
+    if (value.node == storage.version()) value = copied(std::move(value), shape);
+    Ref<Node> node = Ref<Node>::make(NodeKind::Write, storage.device(), target.dtype, target.layout, storage.bytes());
+    node->pinned = storage.is_shared();
+    node->inputs.push_back({storage.version(), target.layout, {}, target.dtype});
+    node->inputs.push_back(std::move(value));
+    return node;
+}
+
 }  // namespace
 
 Ref<Node> record_iota(Device device, const LayoutRef& layout) {
@@ -123,15 +145,36 @@ Ref<Node> record_write(const View& target, const View& value) {
         is_c_contiguous(place, itemsize(target.dtype))) {
         return record_copy(std::move(input), place.shape);
     }
-    // The planner avoids an overlap by storing the node that reads the old version, so that must not be the write.
-    if (input.node == storage.version()) {
-        const Ref<Node> copy = record_copy(std::move(input), place.shape);
-        input = {copy, copy->layout, {}, value.dtype};
-    }
-    const LayoutRef layout = LayoutRef::make(place);
-    Ref<Node> node = Ref<Node>::make(NodeKind::Write, storage.device(), target.dtype, layout, storage.bytes());
-    node->pinned = storage.is_shared();
-    node->inputs.push_back({storage.version(), layout, {}, target.dtype});
+    return record_next_version({target.storage, LayoutRef::make(place), target.dtype}, std::move(input), place.shape);
+}
+
+Ref<Node> record_gather(const View& array, const View& offsets, const LayoutRef& layout) {
+    const Axes order = memory_order(*layout);
+    Input moves = input_of(offsets, aligned(*offsets.layout, order));
+    Ref<Node> node = make_node(NodeKind::Gather, array.device(), array.dtype, permuted(*layout, order));
+    node->inputs.push_back({array.storage->version(), permuted(*array.layout, order), {}, array.dtype});
+    node->inputs.push_back(std::move(moves));
+    return node;
+}
+
+Ref<Node> record_scatter(Op op, const View& target, const View& indices, const View& values, bool in_order) {
+    Input rows = input_of(indices, indices.layout);
+    if (indices.storage == target.storage || !is_aligned(indices)) rows = copied(std::move(rows), indices.shape());
+    Ref<Node> node = record_next_version(target, input_of(values, values.layout), values.shape());
+    node->op = op;
+    node->in_order = in_order;
+    node->inputs.push_back(std::move(rows));
+    return node;
+}
+
+Ref<Node> record_call(Routine routine, Op op, int axis, const View& array, DType dtype, const LayoutRef& layout) {
+    Input input = input_of(array, array.layout);
+    if (!is_c_contiguous(*array.layout, itemsize(array.dtype)) || !is_aligned(array))
+        input = copied(std::move(input), array.shape());
+    Ref<Node> node = make_node(NodeKind::Call, array.device(), dtype, layout);
+    node->routine = routine;
+    node->op = op;
+    node->axis = static_cast<std::uint8_t>(axis);
     node->inputs.push_back(std::move(input));
     return node;
 }

@@ -32,6 +32,11 @@ Ref<Node> record_reduce(const View& array, const Reduction& reduction);
 /// The version of the target's storage after the value has been written to it.
 Ref<Node> record_write(const View& target, const View& value);
 
+/// See `primitive::Gather`, `primitive::Scatter` and `primitive::Call`.
+Ref<Node> record_gather(const View& array, const View& offsets, const LayoutRef& layout);
+Ref<Node> record_scatter(Op op, const View& target, const View& indices, const View& values, bool in_order);
+Ref<Node> record_call(Routine routine, Op op, int axis, const View& array, DType dtype, const LayoutRef& layout);
+
 /// Whether the view has each byte of its storage once, at positive strides.
 bool covers_storage(const View& view);
 

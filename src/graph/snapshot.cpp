@@ -107,8 +107,8 @@ void Snapshot::describe() {
             continue;
         }
         structure.push_back(bytes_of(node.kind, node.op, node.dtype, node.axis, node.direction,
-                                     node.plain | node.pinned << 1 | node.needed_before << 2, claims[i].held,
-                                     claims[i].requested));
+                                     node.plain | node.pinned << 1 | node.needed_before << 2 | node.in_order << 3,
+                                     claims[i].held, claims[i].requested));
         const std::uint64_t layout = number(*node.layout);
         structure.push_back(layout << 32 | node.inputs.size());
         for (const Input& input : node.inputs) {

@@ -8,6 +8,7 @@
 
 #include "core/buffer.h"
 #include "ir/nest.h"
+#include "ir/routine.h"
 
 namespace numfuse {
 
@@ -40,6 +41,8 @@ class Backend {
     virtual void upload(std::byte* device, const std::byte* host, std::int64_t bytes) = 0;
     virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
     virtual void synchronize() = 0;
+    /// Starts a routine, as `Executable::run` starts a nest.
+    virtual void call(const RoutineCall& routine) = 0;
 
     /// Equal nests share an executable.
     std::shared_ptr<Executable> executable(const Nest& nest);

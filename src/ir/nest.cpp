@@ -29,6 +29,7 @@ std::string Nest::key() const {
         put(code, dtype, op, source, operands[0], operands[1], operands[2]);
     }
     for (const Store& store : stores) put(store.place, store.value);
+    if (scatter) put(scatter->op, scatter->value, scatter->target, scatter->index, scatter->in_order);
     return key;
 }
 

@@ -30,9 +30,9 @@ class Source {
         line(parts..., sizeof...(parts) > 0 ? " {" : "{");
         ++depth_;
     }
-    void close() {
+    void close(std::string_view after = "") {
         --depth_;
-        line("}");
+        line("}", after);
     }
     [[nodiscard]] const std::string& str() const { return text_; }
 

@@ -39,9 +39,11 @@ void find_inner_values(const Nest& nest, Stages& all, Stage& stage, const std::v
 Stages::Stages(const Nest& nest, Keep keep) : kept(nest.instructions.size()) {
     std::vector<int> ready;  // How many stages must be over before a value can be computed.
     for (const Instruction& instruction : nest.instructions) {
-        const bool placed = instruction.code == Code::Load || instruction.code == Code::Index;
+        const bool placed =
+            instruction.code == Code::Load || instruction.code == Code::Index || instruction.code == Code::Gather;
         Level level = placed ? level_of(nest, nest.places[instruction.source]) : Level::Uniform;
         int earliest = 0;
+        if (instruction.code == Code::Gather) level = std::max(level, Level::Outer);
         for (const int operand : operands_of(instruction)) {
             level = std::max(level, levels[operand]);
             earliest = std::max(earliest, ready[operand]);
@@ -74,7 +76,7 @@ Stages::Stages(const Nest& nest, Keep keep) : kept(nest.instructions.size()) {
     for (Stage& stage : stages) {
         find_inner_values(nest, *this, stage, available);
         for (const int value : stage.inner) {
-            const bool computed = nest.instructions[value].code == Code::Compute;
+            const bool computed = nest.instructions[value].arity() > 0;
             available[value] = keep == Keep::Everything || (keep == Keep::Computed && computed);
         }
     }

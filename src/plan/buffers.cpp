@@ -27,7 +27,8 @@ template <class Test>
 bool all_loads(const Fusion& fusion, int kernel, int vertex, Test test) {
     return std::ranges::all_of(fusion.kernels[kernel].parts, [&](int index) {
         const Part& part = fusion.parts[index];
-        return std::ranges::all_of(part.uses, [&](const Use& use) { return use.vertex != vertex || test(part, use); });
+        return std::ranges::all_of(
+            part.uses, [&](const Use& use) { return use.vertex != vertex || (!use.opaque && test(part, use)); });
     });
 }
 

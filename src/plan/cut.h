@@ -18,6 +18,8 @@ enum class Cut : std::uint8_t {
     Overlap,
     Reinterpreted,
     Reshaped,
+    Opaque,
+    Routine,
     Pieces,
     Reduction,
     Recomputation,
@@ -25,7 +27,7 @@ enum class Cut : std::uint8_t {
 };
 
 constexpr std::string_view describe(Cut cut) {
-    constexpr std::array<std::string_view, 13> kReasons{
+    constexpr std::array<std::string_view, 15> kReasons{
         "",
         "the result was asked for",
         "the program keeps the result, and leaving it pending would cost more",
@@ -35,6 +37,8 @@ constexpr std::string_view describe(Cut cut) {
         "it reads elements that a later write replaces",
         "the result is read as another dtype",
         "the result is read through a view that cannot be pushed into its operands",
+        "the result is read through indices, or by a routine",
+        "it is the result of a routine",
         "the result is read across its pieces",
         "the reduction does not fit the rows of the kernel that uses it",
         "recomputing the result at each use would cost more than storing it",

@@ -50,7 +50,8 @@ class Fuser {
         const Vertex& self = graph_[vertex];
         if (self.claims.requested) return Cut::Requested;
         if (overwriting_kernel(vertex) >= 0) return Cut::Overwritten;
-        if (self.kind == NodeKind::Write && !users_[vertex].empty()) return Cut::Written;
+        if (self.is_always_stored() && !users_[vertex].empty())
+            return self.kind == NodeKind::Write ? Cut::Written : Cut::Routine;
         return outlives(vertex) ? profit_.keep(vertex) : Cut::None;
     }
 
@@ -78,6 +79,7 @@ class Fuser {
     /// What keeps a use from being computed in its part, which is to take `copies` such uses.
     Cut obstacle(Part& part, int position, bool may_fold, int copies = 1) const {
         const Vertex& self = graph_[part.uses[position].vertex];
+        if (part.uses[position].opaque) return Cut::Opaque;
         if (part.uses[position].dtype != self.dtype) return Cut::Reinterpreted;
         const auto expansion = expand(self, part, position, may_fold);
         if (!expansion) {
@@ -101,7 +103,8 @@ class Fuser {
         const int writer = overwriting_kernel(edge.vertex);
         if (part.kernel != writer) return part.kernel > writer;
         const int write = graph_[edge.vertex].overwritten_by;
-        return is_safe_beside(graph_, write, part, access, edge.dtype) || prefers_second_buffer(graph_[write]);
+        return (!edge.opaque && is_safe_beside(graph_, write, part, access, edge.dtype)) ||
+               prefers_second_buffer(graph_[write]);
     }
 
     void cut_parts_at_seams(int join) {
@@ -151,16 +154,21 @@ class Fuser {
 
     void store(int vertex, Cut reason) {
         const Vertex& self = graph_[vertex];
-        const bool single_pass = self.kind != NodeKind::Write && self.kind != NodeKind::Join;
+        const bool single_pass = !self.is_always_stored() && self.kind != NodeKind::Join;
         if (single_pass && (store_at_use(vertex) || store_beside_sibling(vertex))) return;
 
         fusion_.kernels.push_back({reason, {}, {}});
         if (self.kind == NodeKind::Join) return store_pieces(vertex);
         Sizes extents = self.shape;
         extents.resize(extents.size() - std::popcount(self.folded));
-        const int part = add_part({.kernel = newest_kernel(), .extents = extents});
+        const int part = add_part(
+            {.kernel = newest_kernel(), .sealed = self.scatters() || self.kind == NodeKind::Call, .extents = extents});
         if (single_pass) return store_whole(vertex, part, dense_access(extents, itemsize(self.dtype)));
-        add_output(part, vertex, self.inputs[0].access, add_use(part, self.inputs[1], self.inputs[1].access, false));
+        const auto use_input = [&](int input) {
+            return add_use(part, self.inputs[input], self.inputs[input].access, false);
+        };
+        add_output(part, vertex, self.inputs[0].access, use_input(self.kind == NodeKind::Call ? 0 : 1));
+        if (self.scatters()) use_input(2);
     }
 
     /// Makes it another output of the first kernel that uses it, if that computes each element exactly once.
@@ -171,7 +179,8 @@ class Fuser {
 
         const Site site = *std::ranges::find_if(users_[vertex], is_there);
         Part trial = fusion_.parts[site.part];
-        if (trial.operands >= kMostOperands || obstacle(trial, site.use, true) != Cut::None) return false;
+        if (trial.sealed || trial.operands >= kMostOperands || obstacle(trial, site.use, true) != Cut::None)
+            return false;
         const Access& access = trial.uses[site.use].access;
         const int size = itemsize(graph_[vertex].dtype);
         const AxisMask axes = access.moves_along(trial.inner) ? kAllAxes : ~trial.inner;
@@ -250,11 +259,17 @@ class Fuser {
             return position;
         }
         for (const Site site : users_[edge.vertex]) {
-            if (site.part != index || use(site).dtype != edge.dtype || use(site).access != access) continue;
+            if (site.part != index || use(site).dtype != edge.dtype || use(site).opaque != edge.opaque ||
+                use(site).access != access)
+                continue;
             use(site).per_point = use(site).per_point || per_point;
             return site.use;
         }
-        part.uses.push_back({.vertex = edge.vertex, .dtype = edge.dtype, .access = access, .per_point = per_point});
+        part.uses.push_back({.vertex = edge.vertex,
+                             .dtype = edge.dtype,
+                             .access = access,
+                             .per_point = per_point,
+                             .opaque = edge.opaque});
         ++part.operands;
         users_[edge.vertex].push_back({index, position});
         return position;

@@ -29,6 +29,11 @@ Access broadcast(const Window& window, int rank) {
     return access;
 }
 
+Sizes table_of(const Window& target, const Window& indices) {
+    return {target.access.offset, indices.access.offset,    indices.shape[0],         target.shape[0],
+            target.shape[1],      target.access.strides[0], target.access.strides[1], indices.access.strides[0]};
+}
+
 /// Leaves the vertex as few axes as its inputs allow. A join's axis, and a reduce's folded ones, stay apart.
 void simplify(Vertex& vertex, int result_rank) {
     std::vector<Access*> accesses;
@@ -68,7 +73,15 @@ Graph::Graph(const Snapshot& snapshot, Tracer& tracer)
         vertex.pinned = node.pinned;
         vertex.needed_before = node.needed_before;
         vertex.axis = node.axis;
-        vertex.shape = windows[(node.kind == NodeKind::Reduce ? node.inputs[0].layout : node.layout)->mark].shape;
+        vertex.in_order = node.in_order;
+        const bool scatters = node.kind == NodeKind::Write && node.inputs.size() == 3;
+        const auto window_of = [&](int input) -> const Window& { return windows[node.inputs[input].layout->mark]; };
+        if (scatters) vertex.table = table_of(window_of(0), window_of(2));
+        vertex.shape = (node.kind == NodeKind::Reduce ? window_of(0)
+                        : scatters                    ? window_of(1)
+                                                      : windows[node.layout->mark])
+                           .shape;
+        if (node.kind == NodeKind::Call) vertex.shape = {vertex.bytes / itemsize(node.dtype)};
         if (node.kind == NodeKind::Write) vertices[node.inputs[0].node->mark].overwritten_by = i;
         if (node.kind == NodeKind::Join) vertex.starts = {0};
         for (const Input& input : node.inputs) {
@@ -77,7 +90,11 @@ Graph::Graph(const Snapshot& snapshot, Tracer& tracer)
                 continue;
             }
             const Window& window = windows[input.layout->mark];
-            vertex.inputs.push_back({input.node->mark, -1, input.dtype, broadcast(window, vertex.shape.size())});
+            const int rank = vertex.shape.size();
+            const bool whole = node.kind == NodeKind::Call || (scatters && vertex.inputs.size() != 1);
+            const bool opaque = whole || (node.kind == NodeKind::Gather && vertex.inputs.empty());
+            vertex.inputs.push_back(
+                {input.node->mark, -1, input.dtype, whole ? Access{0, Sizes(rank)} : broadcast(window, rank), opaque});
             if (node.kind == NodeKind::Join) vertex.starts.push_back(vertex.starts.back() + window.shape[node.axis]);
         }
         simplify(vertex, node.layout->rank());

@@ -13,6 +13,7 @@ struct Edge {
     int number = -1;  ///< A position in `Snapshot::numbers`.
     DType dtype = DType::Bool;
     Access access;
+    bool opaque = false;  ///< It may read any element, so that vertex must be in memory.
 };
 
 /// A node as the planner sees it: with symbolic sizes, its inputs broadcast, and as few axes as they allow.
@@ -32,8 +33,13 @@ struct Vertex {
     Sizes starts;         ///< Where each of a join's pieces starts along that axis, and where the last one ends.
     Size bytes;
     SmallVector<Edge, 2> inputs;
+    Sizes table;  ///< A scatter's sizes, as `Arguments` wants them. Its shape is that of its values.
+    bool in_order = false;
     int overwritten_by = -1;  ///< The write that makes the next version of it.
 
+    [[nodiscard]] bool scatters() const { return !table.empty(); }
+    /// Whether it is never computed where it is used.
+    [[nodiscard]] bool is_always_stored() const { return kind == NodeKind::Write || kind == NodeKind::Call; }
     [[nodiscard]] Size size() const { return product(shape, ~folded); }
     [[nodiscard]] Size fold_length() const { return product(shape, folded); }
 };

@@ -71,7 +71,9 @@ std::optional<Expansion> expand(const Vertex& vertex, Part& part, int use, bool 
     if (!index) return std::nullopt;
     if (vertex.kind == NodeKind::Join) return choose_piece(vertex, part, std::move(*index));
 
-    Expansion expansion{vertex.kind == NodeKind::Iota ? Use::Form::Index : Use::Form::Computed, {}};
+    Expansion expansion{Use::Form::Computed, {}};
+    if (vertex.kind == NodeKind::Iota) expansion.form = Use::Form::Index;
+    if (vertex.kind == NodeKind::Gather) expansion.form = Use::Form::Gathered;
     for (int input = 0; input < vertex.inputs.size(); ++input) {
         expansion.reads.push_back({input, compose(vertex.inputs[input].access, *index, part.rank())});
     }
@@ -79,6 +81,7 @@ std::optional<Expansion> expand(const Vertex& vertex, Part& part, int use, bool 
 }
 
 bool adopt_rows(const Vertex& reduce, Part& part, int use) {
+    if (part.sealed) return false;
     AxisMask constant = 0;
     for (int axis = 0; axis < part.rank(); ++axis) {
         if (part.uses[use].access.strides[axis] == 0 && part.extents[axis] != 1) constant |= axis_bit(axis);
@@ -103,6 +106,7 @@ bool adopt_rows(const Vertex& reduce, Part& part, int use) {
 }
 
 std::optional<Access> lay_over(const Vertex& vertex, Part& part) {
+    if (part.sealed) return std::nullopt;
     const int size = itemsize(vertex.dtype);
     if (vertex.fold_length() > kTinyExtent) {
         if (product(part.extents) != product(vertex.shape)) return std::nullopt;
@@ -124,6 +128,7 @@ std::optional<Access> lay_over(const Vertex& vertex, Part& part) {
 }
 
 std::optional<Seam> find_seam(const Vertex& join, Part& part, int use) {
+    if (part.sealed || part.uses[use].opaque) return std::nullopt;
     const auto index = part.unravel(part.uses[use].access, join.shape, itemsize(join.dtype));
     if (!index) return std::nullopt;
     const Access& along = (*index)[join.axis];
@@ -145,6 +150,7 @@ bool is_stored_at(const Graph& graph, int vertex, const Part& part, const Access
 
 bool is_safe_beside(const Graph& graph, int write, const Part& part, const Access& access, DType dtype) {
     const Vertex& vertex = graph[write];
+    if (vertex.scatters()) return false;
     return is_stored_at(graph, write, part, access, dtype) ||
            are_disjoint({vertex.inputs[0].access, vertex.shape, itemsize(vertex.dtype)},
                         {access, part.extents, itemsize(dtype)});

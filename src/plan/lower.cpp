@@ -29,6 +29,7 @@ bool pays_to_turn(const Graph& graph, const Part& part) {
     if (folds == 0 || part.direction == Direction::Across) return false;
     const auto allows = [&](const Use& use) {
         if (use.form == Use::Form::Folded) return is_order_free(graph[use.vertex].op, use.dtype);
+        if (use.form == Use::Form::Gathered) return false;
         return use.form != Use::Form::Loaded || !use.access.moves_along(part.inner) ||
                !use.access.moves_along(~part.inner);
     };
@@ -52,7 +53,7 @@ bool pays_to_unroll(const Part& part, int axis) {
 /// The part once for each index of its unrolled axes.
 std::vector<Part> unroll(const Part& part) {
     std::vector<Part> copies{part};
-    if (product(part.extents) < kLeastPointsToUnroll) return copies;
+    if (part.sealed || product(part.extents) < kLeastPointsToUnroll) return copies;
     for (int axis = 0; axis < part.rank(); ++axis) {
         if (has_axis(part.inner, axis) || part.extents[axis] > kTinyExtent || !pays_to_unroll(part, axis)) continue;
         const std::int64_t extent = part.extents[axis].fix();
@@ -83,9 +84,13 @@ class Emitter {
         for (const int position : order) {
             SmallVector<int, 3> operands;
             for (const int operand : part.uses[position].operands) operands.push_back(values[operand]);
-            values[position] = emit(part.uses[position], operands);
+            if (!part.uses[position].opaque) values[position] = emit(part, part.uses[position], operands);
         }
         for (const auto& [vertex, access, use] : part.outputs) {
+            if (const Vertex& write = graph_[vertex]; write.scatters() && part.sealed) {
+                launch_.nest.scatter = {write.op, values[use], write.dtype, write.inputs[2].dtype, write.in_order};
+                continue;
+            }
             launch_.nest.stores.push_back({static_cast<int>(places_.size()), values[use]});
             places_.push_back({vertex, part.uses[use].dtype, access});
         }
@@ -125,6 +130,11 @@ class Emitter {
                 place.strides.push_back(stride == 0 ? StrideClass::Zero : unit ? StrideClass::Unit : StrideClass::Any);
             }
         }
+        if (nest.scatter) {
+            const int write = part.outputs[0].vertex;
+            std::ranges::for_each(graph_[write].table, pass);
+            launch_.buffers.insert(launch_.buffers.end(), {write, graph_[write].inputs[2].vertex});
+        }
         launch_.sizes.resize(launch_.size_formulas.size());
         nest.number_count = static_cast<int>(launch_.numbers.size());
         return std::move(launch_);
@@ -149,7 +159,7 @@ class Emitter {
         return ordered;
     }
 
-    int emit(const Use& use, const SmallVector<int, 3>& operands) {
+    int emit(const Part& part, const Use& use, const SmallVector<int, 3>& operands) {
         switch (use.form) {
             case Use::Form::Number: return number(use.dtype, use.number, {});
             case Use::Form::Index: return located(Code::Index, {-1, use.dtype, in_elements(use.access)});
@@ -157,6 +167,10 @@ class Emitter {
             case Use::Form::Folded:
                 return value({Code::Fold, use.dtype, graph_[use.vertex].op, -1, {operands[0], -1, -1}});
             case Use::Form::Unrolled: return fold_in_sequence(graph_[use.vertex].op, use.dtype, operands);
+            case Use::Form::Gathered: {
+                const Use& source = part.uses[use.operands[0]];
+                return located(Code::Gather, {source.vertex, source.dtype, source.access}, operands[1]);
+            }
             case Use::Form::Chosen: return operands[0];
             case Use::Form::Open:
             case Use::Form::Loaded: break;
@@ -197,10 +211,10 @@ class Emitter {
         return value({.code = Code::Number, .dtype = dtype, .source = position});
     }
 
-    int located(Code code, const Located& place) {
+    int located(Code code, const Located& place, int operand = -1) {
         const int position = static_cast<int>(std::ranges::find(places_, place) - places_.begin());
         if (position == std::ssize(places_)) places_.push_back(place);
-        return value({.code = code, .dtype = place.dtype, .source = position});
+        return value({.code = code, .dtype = place.dtype, .source = position, .operands = {operand, -1, -1}});
     }
 
     int value(const Instruction& instruction) {

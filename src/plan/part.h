@@ -16,6 +16,7 @@ struct Use {
         Loaded,    ///< From the vertex's buffer.
         Index,     ///< An iota, from the loop indices.
         Computed,  ///< A map, from its operands.
+        Gathered,  ///< A gather, from its source's buffer and its offsets.
         Folded,    ///< A reduce, over the part's inner axes.
         Unrolled,  ///< A short reduce, with an operand for each element.
         Chosen,    ///< A join, of which only one piece is needed.
@@ -26,6 +27,7 @@ struct Use {
     DType dtype = DType::Bool;
     Access access;
     bool per_point = false;  ///< Needed at each point of a row, not just once after it.
+    bool opaque = false;     ///< See `Edge::opaque`.
     Form form = Form::Open;
     SmallVector<int, 3> operands;  ///< Other uses of the part.
 };
@@ -40,6 +42,7 @@ struct Output {
 /// An iteration space, and the work that has been fused into it. It becomes one `Nest`.
 struct Part {
     int kernel = 0;
+    bool sealed = false;  ///< A scatter's or a routine's: it takes maps into its one output, and nothing else.
     Sizes extents;
     AxisMask inner = 0;  ///< The axes that its folds run over.
     Direction direction = Direction::Along;

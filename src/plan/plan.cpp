@@ -18,6 +18,7 @@ Plan::Plan(const Snapshot& snapshot, bool fast_math) {
     for (const Fusion::Kernel& fused : fusion.kernels | std::views::reverse) {
         Kernel& kernel = kernels.emplace_back(Kernel{{}, {}, fused.reason});
         for (const int vertex : fused.stored) kernel.results.push_back({vertex, donors[vertex]});
+        if (graph[fused.stored[0]].kind == NodeKind::Call) continue;
         for (const int part : fused.parts) {
             kernel.launches.push_back(lower(graph, std::move(fusion.parts[part]), tracer));
             kernel.launches.back().nest.fast_math = fast_math;

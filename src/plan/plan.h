@@ -33,6 +33,9 @@ struct Kernel {
     std::vector<Launch> launches;
     std::vector<Result> results;
     Cut reason;
+
+    /// Whether its one result is a `NodeKind::Call`.
+    [[nodiscard]] bool is_routine() const { return launches.empty(); }
 };
 
 /// How to compute any snapshot of one structure whose sizes fall into the same classes.

@@ -24,6 +24,7 @@ constexpr Prices kGpuPrices{
 constexpr std::int64_t kMostCost = 1 << 14;
 constexpr std::int64_t kMostPoints = std::int64_t{1} << 40;
 
+constexpr int kGatherCost = 24;
 constexpr int kCheapToRecompute = 96;
 constexpr int kFreeToStoreBytes = 4096;
 
@@ -47,7 +48,7 @@ Size Profit::traffic_cost(Size bytes) const {
 Profit::Estimate Profit::estimate(int vertex) const {
     const Vertex& self = graph_[vertex];
     Estimate found;
-    if (self.kind == NodeKind::Data || self.kind == NodeKind::Write) found.sources = std::uint64_t{1} << vertex % 64;
+    if (self.kind == NodeKind::Data || self.is_always_stored()) found.sources = std::uint64_t{1} << vertex % 64;
     if (self.kind == NodeKind::Data) return found;
 
     for (const Edge& edge : self.inputs) {
@@ -55,8 +56,8 @@ Profit::Estimate Profit::estimate(int vertex) const {
         const Vertex& input = graph_[edge.vertex];
         const Estimate& behind = estimates_[edge.vertex];
         const bool kept = input.claims.held || input.claims.requested;
-        const bool stored = input.kind == NodeKind::Data || input.kind == NodeKind::Write || input.claims.requested ||
-                            input.overwritten_by >= 0 || is_long_reduce(input);
+        const bool stored = input.kind == NodeKind::Data || input.is_always_stored() || edge.opaque ||
+                            input.claims.requested || input.overwritten_by >= 0 || is_long_reduce(input);
         const Size cost = stored ? traffic_cost(min(input.bytes, self.bytes)) / 4 : behind.cost;
         found.cost = self.kind == NodeKind::Join ? max(found.cost, cost) : found.cost + cost;
         found.sources |= behind.sources;
@@ -67,6 +68,7 @@ Profit::Estimate Profit::estimate(int vertex) const {
         }
     }
     if (self.kind == NodeKind::Map || self.kind == NodeKind::Reduce) found.cost += info(self.op).cost;
+    if (self.kind == NodeKind::Gather) found.cost += kGatherCost;
     if (self.kind == NodeKind::Reduce) {
         found.cost *= min(self.fold_length(), kMostCost);
         if (self.fold_length() > kTinyExtent) found.reduction = vertex;
@@ -78,7 +80,7 @@ Profit::Estimate Profit::estimate(int vertex) const {
 Cut Profit::keep(int vertex) const {
     const Vertex& self = graph_[vertex];
     const Estimate& found = estimates_[vertex];
-    if (self.kind == NodeKind::Write || is_long_reduce(self)) return Cut::Named;
+    if (self.is_always_stored() || is_long_reduce(self)) return Cut::Named;
     // A value that only other pending values keep alive is left to their fate, and one made of nothing costs nothing.
     if (!self.claims.held || (found.sources == 0 && found.cost <= 1)) return Cut::None;
     if (self.needed_before) return Cut::NeededAgain;
@@ -107,7 +109,8 @@ bool Profit::should_store(int vertex, Size evaluations, int places) const {
 bool prefers_second_buffer(const Vertex& write) {
     const int size = itemsize(write.dtype);
     const Access& place = write.inputs[0].access;
-    if (write.pinned || write.size() * size * 2 < write.bytes || place.offset % size != 0 || write.bytes % size != 0) {
+    if (write.pinned || write.scatters() || write.size() * size * 2 < write.bytes || place.offset % size != 0 ||
+        write.bytes % size != 0) {
         return false;
     }
     // What it leaves must be simple to copy: the gaps between nested slabs.

@@ -88,22 +88,25 @@ bool can_take_over(const View& target, const View& value) {
            covers_storage(target);
 }
 
-/// Runs the write now. If that fails, the target has not changed.
-void write_now(const View& target, const View& value) {
-    Storage& storage = *target.storage;
-    // Two shared storages may be the same memory, which the planner cannot see.
-    const std::array operands{Operand::of(value)};
-    const bool may_alias = is_shared(target) && is_shared(value);
-    const View source = may_alias ? run(primitive::Map{Op::cast, kCpu, value.dtype,
-                                                       dense_layout(value.shape(), itemsize(value.dtype)), operands})
-                                  : value;
+/// Computes what a write is about to read. Two shared storages may be the same memory, which the planner cannot see.
+View computed_apart(const View& source, const View& target) {
+    if (is_shared(target) && is_shared(source)) {
+        const std::array operands{Operand::of(source)};
+        return run(primitive::Map{Op::cast, kCpu, source.dtype, dense_layout(source.shape(), itemsize(source.dtype)),
+                                  operands});
+    }
     evaluate(*source.storage);
-    settle(storage);
+    return source;
+}
 
+/// Gives the storage the version that `record` makes, and computes it. If that fails, the storage has not changed.
+template <class Record>
+void write_now(Storage& storage, Record record) {
+    settle(storage);
     Node* const old = storage.version().get();
-    Ref<Node> version = record_write(target, source);
-    const Ref<Node> replaced(version->kind == NodeKind::Write ? nullptr
-                                                              : old);  // A write keeps the old one alive itself.
+    Ref<Node> version = record();
+    // A write keeps the old version alive itself, and could not work in place if anything else did.
+    const Ref<Node> replaced(version->kind == NodeKind::Write ? nullptr : old);
     storage.set_version(std::move(version));
     try {
         evaluate(storage);
@@ -121,10 +124,46 @@ View run(const primitive::Assign& assign) {
         target.storage->set_version(value.storage->version());
     } else if (!direct::run(assign)) {
         make_room(NodeKind::Write, Op::cast, target.dtype);
-        const bool now = is_shared(target) || is_shared(value) || !settings().lazy;
-        now ? write_now(target, value) : target.storage->set_version(record_write(target, value));
+        if (is_shared(target) || is_shared(value) || !settings().lazy) {
+            const View source = computed_apart(value, target);
+            write_now(*target.storage, [&] { return record_write(target, source); });
+        } else {
+            target.storage->set_version(record_write(target, value));
+        }
     }
     return {};
+}
+
+View run(const primitive::Gather& gather) {
+    const View& array = *gather.array;
+    if (gather.layout->size == 0) return direct::allocate(array.device(), array.dtype, gather.layout);
+    make_room(NodeKind::Gather, Op::cast, array.dtype);
+    return finish(record_gather(array, *gather.offsets, gather.layout), gather.layout,
+                  is_shared(array) || is_shared(*gather.offsets));
+}
+
+View run(const primitive::Scatter& scatter) {
+    const View& target = *scatter.target;
+    if (scatter.values->size() == 0) return {};
+    make_room(NodeKind::Write, scatter.op, target.dtype);
+    if (is_shared(target) || is_shared(*scatter.indices) || is_shared(*scatter.values) || !settings().lazy) {
+        const View indices = computed_apart(*scatter.indices, target);
+        const View values = computed_apart(*scatter.values, target);
+        write_now(*target.storage,
+                  [&] { return record_scatter(scatter.op, target, indices, values, scatter.in_order); });
+    } else {
+        target.storage->set_version(
+            record_scatter(scatter.op, target, *scatter.indices, *scatter.values, scatter.in_order));
+    }
+    return {};
+}
+
+View run(const primitive::Call& call) {
+    const View& array = *call.array;
+    if (call.layout->size == 0) return direct::allocate(array.device(), call.dtype, call.layout);
+    make_room(NodeKind::Call, call.op, call.dtype);
+    return finish(record_call(call.routine, call.op, call.axis, array, call.dtype, call.layout), call.layout,
+                  is_shared(array));
 }
 
 }  // namespace

@@ -64,6 +64,7 @@ void settle(Storage& storage) {
         evaluate(std::move(outputs));
     }
     evaluate(storage);
+    version->facts.reset();
     if (version->references() == 1 || storage.is_shared() || storage.bytes() == 0) return;
 
     // Something outside the record, such as a tape, holds this version, so the storage moves on to a copy.

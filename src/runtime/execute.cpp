@@ -51,6 +51,10 @@ class Executor {
     }
 
     void launch_all(Kernel& kernel, Backend& device) {
+        if (kernel.is_routine()) {
+            const Node& node = *snapshot_.nodes[kernel.results[0].node];
+            device.call(routine_call(node, data_[node.inputs[0].node->mark], data_[node.mark]));
+        }
         for (Launch& launch : kernel.launches) executable_of(launch, device).run(arguments(launch));
     }
 
@@ -70,7 +74,12 @@ class Executor {
         for (std::size_t i = 0; i < launch.numbers.size(); ++i) {
             if (launch.number_sources[i] >= 0) launch.numbers[i] = snapshot_.numbers[launch.number_sources[i]];
         }
-        return {launch.nest, launch.sizes.data(), buffers_.data(), launch.numbers.data()};
+        Arguments bound(launch.nest, launch.sizes.data(), buffers_.data(), launch.numbers.data());
+        // The CPU's memory can change under a version, while it is lent.
+        if (Node* indices = launch.nest.scatter ? snapshot_.nodes[launch.buffers.back()] : nullptr) {
+            if (!indices->device.is_cpu()) bound.facts = &indices->index_facts();
+        }
+        return bound;
     }
 
     Snapshot snapshot_;
@@ -83,6 +92,15 @@ class Executor {
 void execute(std::span<Node* const> outputs) {
     static Executor executor;
     executor.execute(outputs);
+}
+
+RoutineCall routine_call(const Node& node, std::byte* input, std::byte* result) {
+    const Input& read = node.inputs[0];
+    return {node.routine,
+            node.op,
+            node.axis,
+            {input, read.layout.get(), read.dtype},
+            {result, node.layout.get(), node.dtype}};
 }
 
 Executable& executable_of(Launch& launch, Backend& backend) {

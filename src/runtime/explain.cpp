@@ -5,6 +5,7 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "cuda/backend.h"
+#include "cuda/routines/routines.h"
 #include "runtime/devices.h"
 #include "runtime/evaluate.h"
 #include "runtime/execute.h"
@@ -49,6 +50,13 @@ std::int64_t bytes_touched(const Nest& nest, const Arguments& arguments, int pla
 
 KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
     KernelReport report{.kind = "map", .reason = std::string(describe(kernel.reason))};
+    if (kernel.is_routine()) {
+        constexpr std::array<std::string_view, 4> kRoutines{"accumulate", "sort", "argsort", "nonzero"};
+        const Node& node = *snapshot.nodes[kernel.results[0].node];
+        report.kind = "library";
+        report.ops.emplace_back(kRoutines[static_cast<std::size_t>(node.routine)]);
+        report.bytes = node.bytes + node.inputs[0].layout->size * itemsize(node.inputs[0].dtype);
+    }
     std::map<int, std::int64_t> read;
     for (const Launch& launch : kernel.launches) {
         with_dry_arguments(launch, [&](const Arguments& arguments) {
@@ -59,10 +67,22 @@ KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
                     report.ops.push_back(text(op, ".reduce"));
                     report.kind = "reduce";
                 }
+                if (instruction.code == Code::Gather) {
+                    report.ops.emplace_back("gather");
+                    read[launch.buffers[instruction.source]] +=
+                        arguments.rows() * arguments.row_length() * itemsize(instruction.dtype);
+                }
                 if (instruction.code == Code::Load) {
                     read[launch.buffers[instruction.source]] +=
                         bytes_touched(launch.nest, arguments, instruction.source);
                 }
+            }
+            if (const auto& scatter = launch.nest.scatter) {
+                const Table table = arguments.table();
+                report.kind = "scatter";
+                report.ops.push_back(scatter->op == Op::cast ? "put" : text(info(scatter->op).name, ".at"));
+                report.bytes += table.count * itemsize(scatter->index) +
+                                2 * std::min(table.count, table.rows) * table.width * itemsize(scatter->target);
             }
             for (const Store& store : launch.nest.stores)
                 report.bytes += bytes_touched(launch.nest, arguments, store.place);
@@ -88,7 +108,9 @@ std::vector<KernelReport> explain(std::span<const View> arrays) {
 
 int compile_for_cuda(std::span<const View> arrays) {
     int count = 0;
-    for_each_kernel(arrays, [&](const Kernel& kernel, const Snapshot& /*snapshot*/) {
+    for_each_kernel(arrays, [&](const Kernel& kernel, const Snapshot& snapshot) {
+        if (kernel.is_routine())
+            cuda::compile_without_device(routine_call(*snapshot.nodes[kernel.results[0].node], nullptr, nullptr));
         for (const Launch& launch : kernel.launches) {
             with_dry_arguments(
                 launch, [&](const Arguments& arguments) { cuda::compile_without_device(launch.nest, arguments); });

@@ -11,7 +11,7 @@
 namespace numfuse {
 
 struct KernelReport {
-    std::string kind;              ///< "map" or "reduce".
+    std::string kind;              ///< "map", "reduce", "scatter" or "library".
     std::vector<std::string> ops;  ///< The names of the ops that it computes.
     std::int64_t bytes = 0;        ///< Read and written.
     std::string source;            ///< C++ or CUDA, without the shared headers. Only `explain` fills it in.

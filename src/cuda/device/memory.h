@@ -95,6 +95,16 @@ __forceinline__ void store(const T (&values)[Count], char* first, Index step, in
     }
 }
 
+/// For an address whose alignment is not known until it is used.
+template <class T>
+__forceinline__ T load_anywhere(const char* address) {
+    if (reinterpret_cast<u64>(address) % alignof(T) == 0) return *reinterpret_cast<const T*>(address);
+    T value;
+    for (int i = 0; i < sizeof(T); ++i)
+        reinterpret_cast<char*>(&value)[i] = reinterpret_cast<const volatile char*>(address)[i];
+    return value;
+}
+
 /// One of several interleaved places. Each loads the whole stretch, and the compiler merges those loads.
 template <int Member, int Members, class T, int Count>
 __forceinline__ void load_member(T (&values)[Count], const char* stretch, int count) {

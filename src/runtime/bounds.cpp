@@ -1,0 +1,53 @@
+#include "runtime/bounds.h"
+
+#include <array>
+
+#include "runtime/dispatch.h"
+#include "runtime/evaluate.h"
+#include "runtime/host.h"
+
+namespace numfuse {
+namespace {
+
+/// Both extremes come from one pass, and in one transfer.
+Bounds measure(const View& indices) {
+    constexpr DType kWide = DType::Int64;
+    const std::array operands{Operand::of(indices)};
+    const LayoutRef layout = dense_layout(indices.shape(), itemsize(kWide), memory_order(*indices.layout));
+    std::array<View, 2> ends;
+    {
+        const View wide = dispatch(primitive::Map{Op::cast, indices.device(), kWide, layout, operands});
+        ends = {dispatch(primitive::Reduce{Op::minimum, &wide, ~AxisMask{0}}),
+                dispatch(primitive::Reduce{Op::maximum, &wide, ~AxisMask{0}})};
+    }
+    evaluate(ends);
+    for (View& end : ends) end.layout = dense_layout({1}, itemsize(kWide));
+    const View both = dispatch(primitive::Join{ends, 0, dense_layout({2}, itemsize(kWide))});
+    Bounds bounds{};
+    download(both, reinterpret_cast<std::byte*>(&bounds), *both.layout);
+    return bounds;
+}
+
+}  // namespace
+
+Bounds bounds_of(const View& indices) {
+    const IndexFacts* known = indices.storage->version()->facts.get();
+    if (known != nullptr && known->layout && *known->layout == *indices.layout && known->dtype == indices.dtype) {
+        return {known->least, known->greatest};
+    }
+    evaluate(*indices.storage);
+    const Bounds bounds = measure(indices);
+    set_bounds(indices, bounds);
+    return bounds;
+}
+
+void set_bounds(const View& indices, Bounds bounds) {
+    if (indices.storage->is_shared()) return;
+    IndexFacts& facts = indices.storage->version()->index_facts();
+    facts.layout = indices.layout;
+    facts.dtype = indices.dtype;
+    facts.least = bounds.least;
+    facts.greatest = bounds.greatest;
+}
+
+}  // namespace numfuse
