@@ -1,0 +1,98 @@
+#include "array/ordering.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "array/assign.h"
+#include "array/compose.h"
+#include "array/creation.h"
+#include "array/loop.h"
+#include "array/reduction.h"
+#include "array/reshape.h"
+#include "array/special_cases.h"
+#include "array/strides.h"
+#include "core/error.h"
+#include "runtime/host.h"
+
+namespace numfuse::np {
+namespace {
+
+/// Runs a routine along an axis, into a new array whose axes lie in memory in `order`.
+View along(Routine routine, Op op, const View& array, int axis, const Axes& order) {
+    const DType dtype = routine == Routine::Argsort ? DType::Int64 : array.dtype;
+    LayoutRef layout = dense_layout(array.shape(), itemsize(dtype), order);
+    if (array.size() == 0) return empty(array.device(), dtype, std::move(layout));
+    const View turned{array.storage, permuted(*array.layout, order), array.dtype};
+    const auto position = static_cast<int>(std::ranges::find(order, axis) - order.begin());
+    View result =
+        dispatch(primitive::Call{routine, op, position, &turned, dtype, dense_layout(turned.shape(), itemsize(dtype))});
+    result.layout = std::move(layout);
+    return result;
+}
+
+void check_out(const Array& out, const View& array) {
+    if (!out.writeable) fail(ErrorKind::Value, "output array is read-only");
+    common_device("accumulate", std::array<Input, 2>{array, out});
+    if (out.shape() == array.shape()) return;
+    if (array.rank() == 1) fail(ErrorKind::Value, "provided out is the wrong size for the accumulation.");
+    const auto remapped = [](const View& each) {
+        return text(shape_text(each.shape()), "->", shape_text(each.shape()));
+    };
+    fail(ErrorKind::Value,
+         "operands could not be broadcast together with remapped shapes [original->remapped]: ", remapped(out), " ",
+         remapped(array), " ");
+}
+
+View without_first(View array, int axis) {
+    const Layout& layout = *array.layout;
+    Dims shape = layout.shape;
+    --shape[axis];
+    array.layout = make_layout(layout.offset + layout.strides[axis], std::move(shape), layout.strides);
+    return array;
+}
+
+}  // namespace
+
+std::optional<DType> accumulation_dtype(Op op, DType input, std::optional<DType> dtype, const Array* out) {
+    if (info(op).arity != 2) return std::nullopt;
+    if (!dtype.has_value() && (op == Op::add || op == Op::multiply)) return reduction_dtype(op, input, {.out = out});
+    const std::array operands{Input({}, out != nullptr ? out->dtype : input), Input({}, input)};
+    const DType loop = dtype.has_value() ? *dtype : choose_loop(Ufunc::of(op), operands);
+    const bool is_closed = takes(op, loop) && result_dtype(op, loop) == loop && operand_dtype(op, loop, 1) == loop;
+    return is_closed ? std::optional(loop) : std::nullopt;
+}
+
+View accumulate(Op op, const View& array, std::int64_t axis, DType dtype, const Array* out) {
+    if (array.rank() == 0) fail(ErrorKind::Type, "cannot accumulate on a scalar");
+    const int chosen = normalise_axis(axis, array.rank());
+    if (out != nullptr) check_out(*out, array);
+    if (op == Op::power && kind(dtype) == Kind::Signed && array.size() > 0 && array.shape()[chosen] > 1) {
+        check_exponent(without_first(array, chosen), dtype);
+    }
+    const Axes order = iteration_order(std::array<Input, 1>{array}, array.rank());
+    View result = along(Routine::Scan, op, as_dtype(array, dtype), chosen, order);
+    if (out == nullptr) return result;
+    store(*out, std::move(result));
+    return {};
+}
+
+View sort(const View& array, std::int64_t axis) {
+    return along(Routine::Sort, Op::cast, array, normalise_axis(axis, array.rank()), copy_order(array, Order::K));
+}
+
+View argsort(const View& array, std::int64_t axis) {
+    return along(Routine::Argsort, Op::cast, array, normalise_axis(axis, array.rank()),
+                 axis_order(array.rank(), Order::C));
+}
+
+View flat_nonzero(const View& mask) {
+    const View truths = reshape({as_dtype(mask, DType::Bool)}, {mask.size()});
+    const View total = fold(Op::add, as_dtype(truths, DType::Int64), kAllAxes);
+    const auto count = read_element(total, total.layout->offset).as<std::int64_t>();
+    LayoutRef layout = dense_layout({count}, itemsize(DType::Int64));
+    if (count == 0) return empty(mask.device(), DType::Int64, std::move(layout));
+    return dispatch(primitive::Call{Routine::Nonzero, Op::cast, 0, &truths, DType::Int64, std::move(layout)});
+}
+
+}  // namespace numfuse::np

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <atomic>
+#include <span>
+#include <vector>
+
+#include "core/settings.h"
+#include "cpu/backend.h"
+#include "cpu/routines/lines.h"
+#include "cpu/routines/radix.h"
+#include "cpu/threads.h"
+#include "ops/scalar_types.h"
+
+namespace numfuse::cpu {
+namespace {
+
+using radix::KeyOf;
+using radix::Ranked;
+
+/// One line of the input, and the same of the result. `pitch` counts elements.
+struct Line {
+    const std::byte* input;
+    std::byte* result;
+    std::int64_t length;
+    std::int64_t pitch;
+
+    template <class Raw>
+    [[nodiscard]] Raw at(std::int64_t position) const {
+        return reinterpret_cast<const Raw*>(input)[position * pitch];
+    }
+    template <class Raw>
+    void set(std::int64_t position, Raw value) const {
+        reinterpret_cast<Raw*>(result)[position * pitch] = value;
+    }
+};
+
+Line line_of(const RoutineCall& call, const Lines& lines, std::int64_t number) {
+    const std::int64_t first = number / lines.inner * lines.length * lines.inner + number % lines.inner;
+    return {first_element(call.input) + first * itemsize(call.input.dtype),
+            first_element(call.result) + first * itemsize(call.result.dtype), lines.length, lines.inner};
+}
+
+/// All that depends on the dtype: how a stretch of a line, from `first` on, becomes items, and sorted items a result.
+template <class Item>
+struct Codec {
+    void (*read)(Line line, std::int64_t first, std::span<Item> items);
+    void (*write)(Line line, std::int64_t first, std::span<Item> items);
+};
+
+template <class T, class Item>
+void read_items(Line line, std::int64_t first, std::span<Item> items) {
+    for (std::int64_t i = 0; i < std::ssize(items); ++i) {
+        const auto key = SortKey<T>::of(line.at<typename SortKey<T>::Raw>(first + i));
+        if constexpr (std::unsigned_integral<Item>) {
+            items[i] = key;
+        } else {
+            items[i] = {key, first + i};
+        }
+    }
+}
+
+template <class Item>
+void write_positions(Line line, std::int64_t first, std::span<Item> items) {
+    for (const Item& item : items) line.set(first++, item.position);
+}
+
+template <class T, class Item>
+void write_by_position(Line line, std::int64_t first, std::span<Item> items) {
+    for (const Item& item : items) line.set(first++, line.at<typename SortKey<T>::Raw>(item.position));
+}
+
+template <class T, class Item>
+void write_by_key(Line line, std::int64_t first, std::span<Item> keys) {
+    using Order = SortKey<T>;
+    using Raw = Order::Raw;
+    for (std::int64_t i = 0; i < std::ssize(keys); ++i) line.set(first + i, Order::element(keys[i]));
+    if constexpr (scalar::is_float<T>) {
+        // The zeros share a key, as do the NaNs, so these are copied from the input in their order.
+        for (const Item shared : {Order::kSign, Order::kLast}) {
+            if (shared < keys.front() || shared > keys.back()) continue;
+            const auto run = std::ranges::equal_range(keys, shared);
+            std::int64_t next = first + (run.begin() - keys.begin());
+            const std::int64_t end = next + std::ssize(run);
+            for (std::int64_t i = 0; i < line.length && next < end; ++i) {
+                line.set(next, line.at<Raw>(i));
+                next += Order::of(line.at<Raw>(i)) == shared;
+            }
+        }
+    }
+}
+
+void for_each_task(std::int64_t count, const std::function<void(std::int64_t)>& run) {
+    share_out(count, [&](Tasks& tasks) {
+        while (const auto task = tasks.next()) run(*task);
+    });
+}
+
+/// Splits the line by its leading digit into buckets, which threads then sort in their caches.
+template <class Item>
+void sort_long_line(Line line, Codec<Item> codec, Item* items, Item* buckets) {
+    const std::int64_t part_length =
+        std::max(kRoutineGrain, ceil_div(line.length, std::int64_t{4} * settings().threads));
+    const std::int64_t parts = ceil_div(line.length, part_length);
+    const auto part = [&](std::int64_t i) {
+        return std::span(items + i * part_length, std::min(part_length, line.length - i * part_length));
+    };
+    std::vector<radix::Range<KeyOf<Item>>> ranges(parts);
+    for_each_task(parts, [&](std::int64_t i) {
+        codec.read(line, i * part_length, part(i));
+        ranges[i] = radix::range_of(part(i));
+    });
+    radix::Range<KeyOf<Item>> range;
+    for (const auto& each : ranges) range.include(each);
+
+    constexpr int kBits = radix::kMostDigitBits - 1;
+    const radix::Digit<KeyOf<Item>> digit{range.least, std::max(range.bits() - kBits, 0), kBits};
+    std::vector<radix::Tally> tallies(parts);
+    for_each_task(parts, [&, digit](std::int64_t i) {
+        for (const Item item : part(i)) ++tallies[i][digit(item)];
+    });
+    std::int64_t start = 0;
+    for (std::size_t value = 0; value < digit.values(); ++value) {
+        for (radix::Tally& tally : tallies) start += std::exchange(tally[value], start);
+    }
+    for_each_task(parts, [&](std::int64_t i) { radix::distribute(part(i), digit, tallies[i], buckets); });
+
+    const radix::Tally& ends = tallies.back();
+    for_each_task(static_cast<std::int64_t>(digit.values()), [&](std::int64_t value) {
+        const std::int64_t first = value == 0 ? 0 : ends[value - 1];
+        const std::span bucket(buckets + first, buckets + ends[value]);
+        if (bucket.empty()) return;
+        radix::sort(bucket, items + first);
+        codec.write(line, first, bucket);
+    });
+}
+
+template <class Item>
+void sort_lines(const RoutineCall& call, Codec<Item> codec) {
+    const Lines lines(call);
+    const std::int64_t count = lines.outer * lines.inner;
+    const std::int64_t lines_per_task = ceil_div(kRoutineGrain, lines.length);
+    const std::int64_t task_count = ceil_div(count, lines_per_task);
+    const bool is_long = lines.length > 4 * kRoutineGrain;
+    const std::int64_t seats = is_long ? 1 : std::min<std::int64_t>(task_count, settings().threads);
+    // Each thread's room is whole cache lines.
+    const std::int64_t room = round_up(2 * lines.length, 16);
+    const Buffer memory(backend().allocator(), seats * room * std::int64_t{sizeof(Item)});
+    Item* const scratch = reinterpret_cast<Item*>(memory.data());
+    if (is_long) {
+        for (std::int64_t i = 0; i < count; ++i) {
+            sort_long_line(line_of(call, lines, i), codec, scratch, scratch + lines.length);
+        }
+        return;
+    }
+    std::atomic<std::int64_t> seat = 0;
+    share_out(task_count, [&](Tasks& tasks) {
+        const std::span items(scratch + room * seat++, lines.length);
+        while (const auto task = tasks.next()) {
+            for (std::int64_t i = *task * lines_per_task; i < std::min((*task + 1) * lines_per_task, count); ++i) {
+                const Line line = line_of(call, lines, i);
+                codec.read(line, 0, items);
+                radix::sort(items, items.data() + lines.length);
+                codec.write(line, 0, items);
+            }
+        }
+    });
+}
+
+template <class T>
+void sort_as(const RoutineCall& call) {
+    constexpr int kKeySize = sizeof(typename SortKey<T>::Key);
+    using Pair = Ranked<scalar::If<kKeySize <= 8, scalar::u64, Key128>>;
+    if (call.routine == Routine::Argsort) return sort_lines<Pair>(call, {read_items<T>, write_positions});
+    if constexpr (scalar::is_complex<T>) {
+        sort_lines<Pair>(call, {read_items<T>, write_by_position<T>});
+    } else {
+        sort_lines<scalar::If<kKeySize <= 4, scalar::u32, scalar::u64>>(call, {read_items<T>, write_by_key<T>});
+    }
+}
+
+constexpr auto kSorts = for_each_dtype([]<DType Of>() { return &sort_as<ScalarType<Of>>; });
+
+}  // namespace
+
+void sort(const RoutineCall& call) { kSorts[static_cast<std::size_t>(call.input.dtype)](call); }
+
+}  // namespace numfuse::cpu

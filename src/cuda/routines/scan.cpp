@@ -1,0 +1,95 @@
+#include "cuda/routines/launcher.h"
+#include "ir/print.h"
+
+namespace numfuse::cuda {
+namespace {
+
+constexpr std::string_view kSource =
+#include "routines_scan.inc"
+    ;
+constexpr KernelFamily kScan{kSource, "ScanParameters", device::kScanThreads};
+
+// These decide the order of a fold, so they are not read from the GPU at hand.
+constexpr std::int64_t kThreadSegment = 64;
+constexpr std::int64_t kWarpSegment = 1024;
+constexpr std::int64_t kEnoughThreads = std::int64_t{1} << 16;
+
+/// No `Total` in device/scan.h is larger.
+constexpr std::int64_t kTotalBytes = 16;
+
+/// Whether any bracketing gives the same, but for rounding. A complex product's parts could overflow on the way.
+bool is_associative(Op op, DType dtype) {
+    switch (op) {
+        case Op::multiply: return kind(dtype) != Kind::Complex;
+        case Op::fmax:
+        case Op::fmin:
+        case Op::gcd:
+        case Op::bitwise_and:
+        case Op::bitwise_or:
+        case Op::bitwise_xor:
+        case Op::logical_xor:
+        case Op::logaddexp:
+        case Op::logaddexp2: return true;
+        default: return has_identity(op);
+    }
+}
+
+struct Division {
+    int lanes;  ///< Of one worker.
+    std::int64_t segment;
+};
+
+/// Lines are cut into segments only if there are too few to fill the GPU, as that reads them twice.
+Division divide(const device::Lines& lines) {
+    const int lanes = lines.inner == 1 && lines.length > kThreadSegment ? 32 : 1;
+    if (lines.outer * lines.inner * lanes >= kEnoughThreads) return {lanes, lines.length};
+    return {lanes, lanes == 1 ? kThreadSegment : kWarpSegment};
+}
+
+/// A fold of device/scan.h, and the one of its totals.
+struct Folds {
+    std::string of_elements;
+    std::string of_totals;
+};
+
+Folds plain_folds(Op op, DType dtype) {
+    const std::string plain = text("Plain<", type_name(dtype), ", op::", info(op).name, '>');
+    return {plain, plain};
+}
+
+Folds parallel_folds(Op op, DType dtype) {
+    if (!dtypes::kInexact.has(dtype) || (op != Op::add && op != Op::multiply)) return plain_folds(op, dtype);
+    const std::string fold = text(op == Op::add ? "WideSum<" : "ScaledProduct<", type_name(dtype), '>');
+    return {fold, text("Carries<", fold, '>')};
+}
+
+/// Folds each segment, scans those totals in the same way, and then scans each segment from the total before it.
+void scan_segments(Launcher launcher, const Folds& folds, const device::Lines& lines, Division division,
+                   const std::byte* input, std::byte* result) {
+    const std::int64_t segments = ceil_div(lines.length, division.segment);
+    const std::int64_t count = lines.outer * lines.inner;
+    const Buffer carries = segments > 1 ? launcher.allocate(count * (segments - 1) * kTotalBytes) : Buffer();
+    device::ScanParameters parameters{input, result, carries.data(), lines, division.segment, segments};
+    const auto launch = [&](std::string_view only_total, std::int64_t workers) {
+        launcher.launch(kScan, text("scan_segment<", folds.of_elements, ", ", division.lanes, ", ", only_total, ">(p)"),
+                        ceil_div(workers * division.lanes, device::kScanThreads), &parameters);
+    };
+    if (segments > 1) {
+        launch("true", count * (segments - 1));
+        const device::Lines totals{lines.outer, segments - 1, lines.inner};
+        scan_segments(launcher, {folds.of_totals, folds.of_totals}, totals, division, carries.data(), carries.data());
+    }
+    launch("false", count * segments);
+}
+
+}  // namespace
+
+void scan(Launcher launcher, Op op, DType dtype, const device::Lines& lines, const std::byte* input,
+          std::byte* result) {
+    const Division division = is_associative(op, dtype) ? divide(lines) : Division{1, lines.length};
+    const bool is_sequential = division.lanes == 1 && division.segment >= lines.length;
+    scan_segments(launcher, is_sequential ? plain_folds(op, dtype) : parallel_folds(op, dtype), lines, division, input,
+                  result);
+}
+
+}  // namespace numfuse::cuda
