@@ -51,6 +51,8 @@ void bind_ufuncs(nb::module_& module);
 void bind_function_type(nb::module_& module);
 void bind_creation(nb::module_& module);
 void bind_manipulation(nb::module_& module);
+void bind_picking(nb::module_& module);
+void bind_ordering(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_calls(nb::module_& module);

@@ -1,39 +1,20 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "array/assign.h"
+#include "array/gather.h"
 #include "array/index.h"
 #include "array/promotion.h"
+#include "array/scatter.h"
 #include "core/error.h"
+#include "key.h"
 #include "operand.h"
 #include "runtime/host.h"
 
 namespace numfuse::np::python {
 namespace {
-
-using Key = SmallVector<Subscript, 4>;
-
-Objects items_of(PyObject* const& key) {
-    return PyTuple_Check(key) ? Objects(PySequence_Fast_ITEMS(key), PyTuple_GET_SIZE(key)) : Objects(&key, 1);
-}
-
-bool is_position(PyObject* item) {
-    if (PyLong_CheckExact(item)) return true;
-    if (is_array(item)) return is_scalar(item) && is_integer(peek(item).dtype);
-    return PyIndex_Check(item) != 0 && !PyBool_Check(item) && !PyArray_Check(item) && !PyArray_IsScalar(item, Bool) &&
-           PySequence_Check(item) == 0;
-}
-
-std::int64_t position_of(PyObject* item) {
-    int overflow = 0;
-    const std::int64_t position = PyLong_AsLongLongAndOverflow(item, &overflow);
-    if (position == -1 && (overflow != 0 || PyErr_Occurred() != nullptr)) {
-        PyErr_Clear();
-        throw NotNative();
-    }
-    return position;
-}
 
 /// The element's offset, if the key names just one.
 std::optional<std::int64_t> element_offset(const Layout& layout, Objects items) {
@@ -43,24 +24,9 @@ std::optional<std::int64_t> element_offset(const Layout& layout, Objects items) 
     return offset;
 }
 
-Subscript parse_subscript(PyObject* item) {
-    if (PySlice_Check(item)) {
-        Py_ssize_t start = 0;
-        Py_ssize_t stop = 0;
-        Py_ssize_t step = 0;
-        check_status(PySlice_Unpack(item, &start, &stop, &step));
-        return {Subscript::Kind::Slice, start, stop, step};
-    }
-    if (item == Py_None) return {Subscript::Kind::NewAxis};
-    if (item == Py_Ellipsis) return {Subscript::Kind::Ellipsis};
-    if (!is_position(item)) throw NotNative();
-    return {Subscript::Kind::Integer, position_of(item)};
-}
-
-Array subscripted(const Array& array, Objects items) {
-    Key key;
-    for (PyObject* item : items) key.push_back(parse_subscript(item));
-    return index(array, {key.begin(), key.end()});
+nb::object read_picked(const Array& array, Objects items) {
+    View result = gather(selected(array, items));
+    return std::ranges::count(items, Py_Ellipsis) > 0 ? wrap(std::move(result)) : wrap_result(std::move(result));
 }
 
 nb::object read(PyObject* self, Objects items) {
@@ -69,6 +35,7 @@ nb::object read(PyObject* self, Objects items) {
         if (array.device().is_cpu()) return wrap_scalar(read_element(array, *offset), array.dtype);
         return wrap_scalar(copy_element(array, *offset));
     }
+    if (!is_basic(items)) return read_picked(array, items);
     if (!is_scalar(self)) return wrap_view(self, subscripted(array, items));
     if (std::ranges::any_of(items, [](PyObject* item) { return PySlice_Check(item) || is_position(item); })) {
         fail(ErrorKind::Index, "invalid index to scalar variable.");
@@ -82,12 +49,21 @@ bool needs_range_check(PyObject* value, DType dtype) {
     return is_scalar(value) && kind(dtype) == Kind::Signed && !can_cast(peek(value).dtype, dtype, Casting::Safe);
 }
 
+void write_picked(const Array& array, Objects items, PyObject* value) {
+    Selection selection = selected(array, items);
+    // Beside an index array, NumPy casts one of its scalars without a look at the range.
+    const bool has_dtype = PyArray_IsScalar(value, Number);
+    const Argument given(value, array.device(), has_dtype ? std::nullopt : std::optional(array.dtype));
+    assign(std::move(selection), given.input());
+}
+
 void write(const Array& array, Objects items, PyObject* value) {
     check_writeable(array);
     const std::optional<std::int64_t> offset = element_offset(*array.layout, items);
     if (offset.has_value() && is_at_hand(value) && peek(value).dtype == array.dtype && !Tape::any_listening()) {
         return write_element(array, *offset, only_element(value));
     }
+    if (!offset.has_value() && !is_basic(items)) return write_picked(array, items, value);
     const bool checks_range = needs_range_check(value, array.dtype);
     if (offset.has_value() && (checks_range || !is_array(value))) {
         return write_element(array, *offset, pack(value, array.dtype));

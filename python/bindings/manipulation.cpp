@@ -132,6 +132,7 @@ nb::object joined(const Arguments& arguments) {
 
 nb::object chosen(const Arguments& arguments) {
     const auto operands = arguments.first<3>();
+    if (operands[1] == nullptr && operands[2] == nullptr) return as_array(operands[0]).attr("nonzero")();
     if (operands[1] == nullptr || operands[2] == nullptr) throw NotNative();
     const Device device = device_for(operands);
     const Argument condition(operands[0], device);

@@ -32,6 +32,8 @@ NB_MODULE(_core, module) {
     bind_ufuncs(module);
     bind_creation(module);
     bind_manipulation(module);
+    bind_picking(module);
+    bind_ordering(module);
     bind_reductions(module);
     bind_exchange(module);
 }

@@ -42,6 +42,13 @@ inline Input read_input(PyObject* object, Device device, std::optional<DType> dt
     return read_other_input(object, device, dtype, uploaded);
 }
 
+/// The input as NumPy sees it where it makes an array of a Python number.
+inline Input strong(Input input) {
+    if (input.weak == Weak::Int && input.dtype == DType::Float64) throw NotNative();
+    input.weak = Weak::No;
+    return input;
+}
+
 /// An `Input`, together with the array that had to be uploaded for it.
 class Argument {
   public:

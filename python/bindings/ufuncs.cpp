@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <utility>
 
+#include "array/accumulation.h"
 #include "function.h"
+#include "key.h"
 #include "parse.h"
 
 namespace numfuse::np::python {
@@ -92,6 +94,23 @@ PyObject* redirect(PyObject* /*self*/, PyObject* const* arguments, Py_ssize_t co
     });
 }
 
+PyObject* apply_at(PyObject* self, PyObject* const* arguments, Py_ssize_t count) {
+    const UfuncObject& object = ufunc_of(self);
+    const Call call{Objects(arguments, count)};
+    const auto numpys = [&] { return nb::handle(object.numpy).attr("at"); };
+    const auto natively = [&]() -> nb::object {
+        if (count != object.inputs + 1 || object.outputs > 1 || is_scalar(arguments[0])) throw NotNative();
+        if (float_check != nullptr) check_floats(nb::object(numpys()), call);
+        const Array& array = own_array(arguments[0]);
+        const Argument given(count == 3 ? arguments[2] : Py_False, array.device());
+        const Input operand = strong(given.input());
+        const Op op = object.ufunc->ops[0];
+        if (!update_at(op, selected(array, items_of(arguments[1])), count == 3 ? &operand : nullptr)) throw NotNative();
+        return nb::none();
+    };
+    return guarded(natively, [&] { return fall_back(nb::object(numpys()), call); });
+}
+
 PyObject* describe(PyObject* self) { return PyUnicode_FromFormat("<ufunc '%U'>", ufunc_of(self).name); }
 
 PyObject* documentation(PyObject* self, void* /*closure*/) {
@@ -109,7 +128,12 @@ PyTypeObject* add_ufunc_type(nb::module_& module) {
         {"nout", T_INT, offsetof(UfuncObject, outputs), READONLY, nullptr},
     }};
     static std::array<PyGetSetDef, 2> properties{{{"__doc__", documentation, nullptr, nullptr, nullptr}}};
-    static std::array<PyMethodDef, 2> methods{{{"__reduce__", pickle_by_name, METH_NOARGS, nullptr}}};
+    static std::array<PyMethodDef, 3> methods{{
+        {"__reduce__", pickle_by_name, METH_NOARGS, nullptr},
+        {"at", _PyCFunction_CAST(apply_at), METH_FASTCALL,
+         "at($self, a, indices, b=None, /)\n--\n\n"
+         "Updates `a[indices]` in place, once for each time that an index occurs."},
+    }};
     return add_type(
         module, "numfuse.ufunc", sizeof(UfuncObject), Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION,
         {slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_repr, describe), slot(Py_tp_members, members.data()),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from . import _core
 from ._core import ndarray
-from ._fallback import run_in_numpy
 
 _FLAG_NAMES = {
     "C": "C_CONTIGUOUS",
@@ -103,7 +103,10 @@ class Flat:
         return self.base.ravel()[key].copy()
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
-        run_in_numpy(_assign_flat, (self.base, key, value), {})
+        positions = _core.arange(len(self), device=self.base.device)[key]
+        if positions.ndim == 0 and np.ndim(value) > 0:
+            raise ValueError("Error setting single item of array.")
+        _core.put(self.base, positions, value)
 
     def _coordinates(self, position: int) -> tuple[Any, ...]:
         return np.unravel_index(position % len(self), self.base.shape)
@@ -119,10 +122,3 @@ class Flat:
 
     def copy(self) -> ndarray:
         return self.base.flatten()
-
-
-def _assign_flat(array: NDArray[Any], key: Any, value: Any) -> None:
-    array.flat[key] = value
-
-
-_assign_flat.__qualname__ = "flatiter.__setitem__"

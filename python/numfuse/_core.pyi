@@ -2,7 +2,7 @@
 
 `ndarray` and `ufunc` are mutable types, and the package adds the rest of NumPy's methods to them with `setattr`.
 The NumPy functions here take any array-like, bind as methods when set on a class, and hand a call that they cannot
-serve (an unknown keyword, a dtype that numfuse lacks, an index array) to the fallback.
+serve (an unknown keyword, a dtype that numfuse lacks) to the fallback.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +15,7 @@ _Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 _Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 _Order: TypeAlias = Literal["K", "A", "C", "F"] | None
 _Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+_Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 _DeviceLike: TypeAlias = Device | str
 _Hook: TypeAlias = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 
@@ -108,7 +109,13 @@ class ndarray:
     mean = mean
     argmin = argmin
     argmax = argmax
+    argsort = argsort
+    cumsum = cumsum
+    cumprod = cumprod
     clip = clip
+    take = take
+    searchsorted = searchsorted
+    def put(self, indices: ArrayLike, values: ArrayLike, mode: _Mode = "raise") -> None: ...
     def __array__(self, dtype: DTypeLike | None = None, *, copy: bool | None = None) -> NDArray[Any]: ...
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
         """Calls that method of our ufunc of the same name if there is one, else the fallback."""
@@ -182,7 +189,7 @@ class scalar(ndarray):
 
 @final
 class ufunc:
-    """Python adds `reduce`, `outer`, `at`, `identity` and the like."""
+    """Python adds `reduce`, `outer`, `identity` and the like."""
 
     __name__: str
     @property
@@ -191,6 +198,10 @@ class ufunc:
     def nout(self) -> int: ...
     @property
     def _numpy(self) -> np.ufunc: ...
+    @property
+    def identity(self) -> Any: ...
+    def accumulate(self, array: ArrayLike, axis: _Axes = 0, dtype: DTypeLike | None = None, out: Any = None) -> Any: ...
+    def at(self, a: ndarray, indices: Any, b: ArrayLike = ..., /) -> None: ...
     def __call__(
         self,
         *operands: Any,
@@ -315,6 +326,45 @@ def clip(
     min: ArrayLike | None = ...,
     max: ArrayLike | None = ...,
 ) -> ndarray: ...
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: SupportsIndex | None = None,
+    out: ndarray | None = None,
+    mode: _Mode = "raise",
+) -> ndarray: ...
+def put(a: ndarray, ind: ArrayLike, v: ArrayLike, mode: _Mode = "raise") -> None: ...
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: SupportsIndex | None = -1) -> ndarray: ...
+def put_along_axis(arr: ndarray, indices: ArrayLike, values: ArrayLike, axis: SupportsIndex | None) -> None: ...
+def searchsorted(
+    a: ArrayLike, v: ArrayLike, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
+) -> ndarray: ...
+def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: SupportsIndex = 0) -> ndarray: ...
+def cumsum(
+    a: ArrayLike, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: ndarray | None = None
+) -> ndarray: ...
+def cumprod(
+    a: ArrayLike, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: ndarray | None = None
+) -> ndarray: ...
+def sort(
+    a: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool | None = None,
+) -> ndarray: ...
+def argsort(
+    a: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool | None = None,
+) -> ndarray: ...
+def flatnonzero(a: ArrayLike) -> ndarray: ...
 def sum(
     a: ArrayLike,
     axis: _Axes = None,

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _statistics, _views
+from . import _core, _ordering, _picking, _statistics, _views
 from ._attributes import Flags, Flat
 from ._core import ndarray, scalar
 from ._fallback import in_numpy, run_in_numpy
 from ._host import adopt, snapshot
 
-_IN_NUMPY = """argpartition argsort byteswap choose compress cumprod cumsum diagonal dot getfield nonzero partition put
-    repeat resize round searchsorted setfield sort take trace""".split()  # noqa: SIM905
+_IN_NUMPY = """argpartition byteswap choose diagonal dot getfield partition repeat resize round
+    setfield trace""".split()  # noqa: SIM905
 _DLPACK_DEVICE_TYPES = {"cpu": 1, "cuda": 2}
 
 
@@ -101,13 +101,16 @@ def complete_array_types(namespace: Mapping[str, Any]) -> None:
         "__rmatmul__": lambda self, other: run_in_numpy(np.matmul, (other, self), {}),
         "__imatmul__": in_numpy(np.ndarray.__imatmul__),
         "__reduce__": lambda self: (restore, (snapshot(self), str(self.device))),
+        "compress": lambda self, condition, axis=None, out=None: _picking.compress(condition, self, axis, out),
         "conj": _conjugate,
         "conjugate": _conjugate,
         "data": property(memoryview),
         "flags": property(Flags),
         "flat": property(Flat, lambda self, value: Flat(self).__setitem__(slice(None), value)),
         "mT": property(_matrix_transpose),
+        "nonzero": _ordering.nonzero,
         "setflags": _setflags,
+        "sort": _ordering.sort_in_place,
         "squeeze": _views.squeeze,
         "std": _statistics.std,
         "swapaxes": _views.swapaxes,

@@ -18,7 +18,12 @@ void check_shape(std::string_view role, const Dims& shape, const View& target) {
          shape_text(target.shape()));
 }
 
-/// An assigned value may have more axes than its target, if the leading ones have extent 1.
+}  // namespace
+
+void check_writeable(const Array& target) {
+    if (!target.writeable) fail(ErrorKind::Value, "assignment destination is read-only");
+}
+
 View without_leading_ones(View value, int rank) {
     const Layout& layout = *value.layout;
     int first = 0;
@@ -28,12 +33,6 @@ View without_leading_ones(View value, int rank) {
                                    Dims(layout.strides.begin() + first, layout.strides.end()));
     }
     return value;
-}
-
-}  // namespace
-
-void check_writeable(const Array& target) {
-    if (!target.writeable) fail(ErrorKind::Value, "assignment destination is read-only");
 }
 
 void assign(const Array& target, const Input& value, const Input* mask) {

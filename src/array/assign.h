@@ -7,6 +7,9 @@ namespace numfuse::np {
 
 void check_writeable(const Array& target);
 
+/// An assigned value may have more axes than its target, if the leading ones have extent 1.
+View without_leading_ones(View value, int rank);
+
 /// `target[...] = value`.
 void assign(const Array& target, const Input& value, const Input* mask = nullptr);
 

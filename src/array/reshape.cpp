@@ -36,33 +36,9 @@ void infer_extent(Dims& shape, std::int64_t size) {
     check_shape(shape);
 }
 
-struct Run {
-    std::int64_t count;
-    std::int64_t stride;
-};
-
-/// The axes of more than one element, with neighbours merged where one stride steps through both.
-SmallVector<Run, 4> runs_of(const Layout& layout, Order order) {
-    SmallVector<Run, 4> runs;
-    for (int axis = 0; axis < layout.rank(); ++axis) {
-        const Run next{layout.shape[axis], layout.strides[axis]};
-        if (next.count == 1) continue;
-        if (!runs.empty()) {
-            const Run& inner = order == Order::F ? runs.back() : next;
-            const Run& outer = order == Order::F ? next : runs.back();
-            if (outer.stride == inner.count * inner.stride) {
-                runs.back() = {inner.count * outer.count, inner.stride};
-                continue;
-            }
-        }
-        runs.push_back(next);
-    }
-    return runs;
-}
-
 /// The strides with which `shape` walks the same memory, which exist if no new axis straddles two runs.
 std::optional<Dims> strides_in_place(const Layout& layout, const Dims& shape, Order order) {
-    const SmallVector<Run, 4> runs = runs_of(layout, order);
+    const Runs runs = runs_of(layout, order);
     Dims strides;
     const Run* run = runs.begin();
     std::int64_t taken = 1;
@@ -95,6 +71,24 @@ Array relabel(const Array& array, const Dims& shape, Order order) {
 }
 
 }  // namespace
+
+Runs runs_of(const Layout& layout, Order order) {
+    Runs runs;
+    for (int axis = 0; axis < layout.rank(); ++axis) {
+        const Run next{layout.shape[axis], layout.strides[axis]};
+        if (next.count == 1) continue;
+        if (!runs.empty()) {
+            const Run& inner = order == Order::F ? runs.back() : next;
+            const Run& outer = order == Order::F ? next : runs.back();
+            if (outer.stride == inner.count * inner.stride) {
+                runs.back() = {inner.count * outer.count, inner.stride};
+                continue;
+            }
+        }
+        runs.push_back(next);
+    }
+    return runs;
+}
 
 Array reshape(const Array& array, Dims shape, Order order, std::optional<bool> copies) {
     if (order == Order::K) fail(ErrorKind::Value, "order 'K' is not permitted for reshaping");

@@ -65,9 +65,7 @@ std::optional<Op> unary_power(const Input& exponent, DType loop) {
 }
 
 View power(DType loop, Inputs inputs, Device device, LayoutRef layout) {
-    if (kind(loop) == Kind::Signed && layout->size != 0 && has_negative(inputs[1], loop)) {
-        fail(ErrorKind::Value, "Integers to negative integer powers are not allowed.");
-    }
+    if (layout->size != 0) check_exponent(inputs[1], loop);
     const std::optional<Op> unary = unary_power(inputs[1], loop);
     return map(unary.value_or(Op::power), loop, unary ? inputs.first(1) : inputs, device, std::move(layout));
 }
@@ -83,6 +81,12 @@ std::optional<double> exact_reciprocal(double divisor, DType loop) {
 }
 
 }  // namespace
+
+void check_exponent(const Input& exponent, DType loop) {
+    if (kind(loop) == Kind::Signed && has_negative(exponent, loop)) {
+        fail(ErrorKind::Value, "Integers to negative integer powers are not allowed.");
+    }
+}
 
 bool is_special(Op op, DType loop, Inputs inputs) {
     if (!is_comparison(op)) return op == Op::power;

@@ -4,6 +4,9 @@
 
 namespace numfuse::np {
 
+/// Throws if a power of integers has a negative exponent.
+void check_exponent(const Input& exponent, DType loop);
+
 /// Whether NumPy may answer this call otherwise than by the op's loop.
 bool is_special(Op op, DType loop, Inputs inputs);
 

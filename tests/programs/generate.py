@@ -7,7 +7,8 @@ import numpy as np
 
 from support.arrays import DTYPES
 
-from .expressions import OPERATORS, Expressions, Rejected
+from .expressions import OPERATORS, Rejected
+from .indexing import Indexing
 from .program import ERRORS, Inexact, Program, Scope, Step
 
 EXTENTS = [1, 2, 3, 3, 4, 5, 16, 17, 33, 64, 65, 128, 257, 513, 1000, 1024, 4096, 5001, 70_001, 300_007]
@@ -29,7 +30,7 @@ def choose_arguments(rng, limit):
     return tuple(map(tuple, runs))
 
 
-class Writer(Expressions):
+class Writer(Indexing):
     """Each method in `WEIGHTS` proposes the next line."""
 
     made = 0
@@ -157,6 +158,13 @@ class Writer(Expressions):
             return Step(f"{target} {OPERATORS[function]}= {source}", name)
         return Step(f"xp.{function}({first}, {source}, out={target})", name)
 
+    def gather(self):
+        return self.new(self.picked())
+
+    def add_up(self):
+        table, arguments = self.totals()
+        return self.new(f"{table}; xp.add.at(v{self.made}, {arguments})")
+
     def use_numpy(self):
         if self.chance(0.4):
             return self.new(self.data(), prefix="h")
@@ -185,7 +193,7 @@ class Writer(Expressions):
         name = step.result if step.result not in self.scopes[0] else None
         try:
             for scope in self.scopes:
-                scope.run(step.code)
+                scope.run(step.numpy_code or step.code)
             good = not name or all(scope[name].size <= self.limit and scope[name].ndim < 6 for scope in self.scopes)
         except ERRORS:
             good = False
@@ -206,6 +214,10 @@ WEIGHTS = {
     Writer.join: 1.5,
     Writer.assign: 4,
     Writer.update: 5,
+    Writer.gather: 4,
+    Writer.assign_picked: 3,
+    Writer.scatter: 3,
+    Writer.add_up: 1,
     Writer.use_numpy: 1,
     Writer.share: 0.7,
     Writer.drop: 5,

@@ -21,8 +21,8 @@ def way_to_numpy(request, monkeypatch):
 def test_functions_methods_and_submodules(agree, size):
     def body(xp, x):
         y = x * 2
-        functions = xp.sort(y), xp.median(y), xp.unique(y.astype(int), return_counts=True), xp.eye(3), xp.pad(y, 1)
-        methods = y.cumsum(), y.round(1), y.nonzero(), y[0].round(2), xp.add.accumulate(y), xp.add.outer(y[:3], y)
+        functions = xp.diff(y), xp.median(y), xp.unique(y.astype(int), return_counts=True), xp.eye(3), xp.pad(y, 1)
+        methods = y.repeat(2), y.round(1), y.reshape(2, -1).trace(), y[0].round(2)
         return functions, methods, xp.linalg.norm(y), xp.fft.rfft(y), xp.allclose(x, y), xp.meshgrid(x[:2], y[:3])
 
     agree(body, sample(size), native=False)
@@ -36,12 +36,10 @@ def test_named_results_keep_their_names():
 def test_writes_are_not_lost(agree, size):
     def body(xp, x, y):
         before = x + y
-        x[:, ::-2].sort(axis=1)
+        x[:, ::-2].partition(range((size + 1) // 2), axis=1)
         xp.fill_diagonal(y, -1)
-        xp.add.at(x[1], [0, 2, 2], y[0, :3])
-        xp.put(y.T, [5, 6], 99)
-        y.flat[::5] = 3
-        return before, xp.cumsum(x, axis=0, out=y) is y
+        xp.place(y.T, x.T > 5, [98, 99])
+        return before, y.copy(), xp.round(x, 1, out=y) is y
 
     agree(body, sample((3, size)), sample((3, size), seed=1), native=False)
 
@@ -53,18 +51,6 @@ def test_views_stay_views(agree, size):
         turned[0] = -1
         x[:, :3] *= 2
         return turned, windows, diagonal, bits, diagonal.flags.writeable
-
-    agree(body, sample((3, size)), native=False)
-
-
-def test_index_arrays_and_masks(agree, size):
-    def body(xp, x):
-        rows, columns = xp.asarray([2, 0, -1], dtype="int8"), xp.asarray([1, 6, 2])
-        reads = x[rows], x[rows, columns], x[rows, ..., columns], x[-50:2, columns], x[x > 5], x[[0, 1]], x[True]
-        x[[0, 2, 2]] += x[0]
-        x[x > 9] = -1
-        x[rows, columns] = xp.arange(3)
-        return reads
 
     agree(body, sample((3, size)), native=False)
 
@@ -110,7 +96,7 @@ def test_numpys_functions_on_our_arrays_stay_lazy(fallbacks):
 
 
 def test_numpys_other_functions_give_our_arrays(agree):
-    agree(lambda xp, x: (np.cumsum(x), np.linalg.norm(x), np.block([x, x])), sample(100), native=False)
+    agree(lambda xp, x: (np.diff(x), np.linalg.norm(x), np.block([x, x])), sample(100), native=False)
 
 
 def test_arrays_inside_other_containers_do_not_loop():
@@ -126,7 +112,7 @@ def test_a_numpy_array_can_be_updated_from_ours(size):
 
 def test_a_fallback_leaves_its_arguments_lazy():
     (x,) = put(sample(5000))
-    kept = nf.cumsum(x), nf.fliplr(x[None])
+    kept = nf.roll(x, 1), nf.fliplr(x[None])
     assert len(nf.explain(kept[0] + kept[1] + x).kernels) == 1
 
 
@@ -134,12 +120,12 @@ def test_one_notice_per_function_and_no_warning():
     code = """
         x = nf.arange(5.0)
         for _ in range(3):
-            nf.cumsum(x), nf.add.at(x, [0], 1), x + 1, nf.emath.log(x * 0), nf.issubdtype(x.dtype, nf.floating)
+            nf.median(x), x.repeat(2), x + 1, nf.emath.log(x * 0), nf.issubdtype(x.dtype, nf.floating)
         try:
-            x[[9]]
+            x[[0.5]]
         except IndexError:
             pass
     """
     process = start_python(code, PYTHONWARNINGS="error")
     notice = "numfuse: this use of {} runs in NumPy, unfused and on the CPU"
-    assert process.stderr.splitlines() == [notice.format(name) for name in ("cumsum", "add.at", "log")]
+    assert process.stderr.splitlines() == [notice.format(name) for name in ("median", "ndarray.repeat", "log")]

@@ -1,0 +1,110 @@
+#include "key.h"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "array/compose.h"
+#include "array/promotion.h"
+#include "exchange.h"
+#include "object.h"
+#include "runtime/bounds.h"
+
+namespace numfuse::np::python {
+namespace {
+
+/// On the CPU, the engine finds the bounds of more indices than this faster than a plain loop does.
+constexpr std::int64_t kFewIndices = 4096;
+
+PyArrayObject* numpy_array(nb::handle object) { return reinterpret_cast<PyArrayObject*>(object.ptr()); }
+
+bool is_subscript(PyObject* item) {
+    return PySlice_Check(item) || item == Py_None || item == Py_Ellipsis || is_position(item);
+}
+
+Subscript parse_subscript(PyObject* item) {
+    if (PySlice_Check(item)) {
+        Py_ssize_t start = 0;
+        Py_ssize_t stop = 0;
+        Py_ssize_t step = 0;
+        check_status(PySlice_Unpack(item, &start, &stop, &step));
+        return {Subscript::Kind::Slice, start, stop, step};
+    }
+    if (item == Py_None) return {Subscript::Kind::NewAxis};
+    if (item == Py_Ellipsis) return {Subscript::Kind::Ellipsis};
+    return {Subscript::Kind::Integer, position_of(item)};
+}
+
+Bounds bounds_on_host(nb::handle integers) {
+    const nb::object wide = own(PyArray_FROM_OTF(integers.ptr(), NPY_INT64, NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST));
+    const std::span all(static_cast<const std::int64_t*>(PyArray_DATA(numpy_array(wide))),
+                        PyArray_SIZE(numpy_array(wide)));
+    Bounds bounds{all[0], all[0]};
+    for (const std::int64_t index : all) bounds = {std::min(bounds.least, index), std::max(bounds.greatest, index)};
+    return bounds;
+}
+
+View upload_indices(PyObject* object, Device device) {
+    const nb::object host = own(PyArray_FROM_O(object));
+    PyArrayObject* array = numpy_array(host);
+    if (PyArray_SIZE(array) == 0 && !PyArray_Check(object)) return copy_in(host.ptr(), device, DType::Int64);
+    if (!PyArray_ISINTEGER(array) && !PyArray_ISBOOL(array)) throw NotNative();
+    View indices = copy_in(host.ptr(), device);
+    if (is_integer(indices.dtype) && indices.size() != 0 && (!device.is_cpu() || indices.size() <= kFewIndices)) {
+        set_bounds(indices, bounds_on_host(host));
+    }
+    return indices;
+}
+
+}  // namespace
+
+bool is_position(PyObject* item) {
+    if (PyLong_CheckExact(item)) return true;
+    if (is_array(item)) return is_scalar(item) && is_integer(peek(item).dtype);
+    return PyIndex_Check(item) != 0 && !PyBool_Check(item) && !PyArray_Check(item) && !PyArray_IsScalar(item, Bool) &&
+           PySequence_Check(item) == 0;
+}
+
+std::int64_t position_of(PyObject* item) {
+    int overflow = 0;
+    const std::int64_t position = PyLong_AsLongLongAndOverflow(item, &overflow);
+    if (position == -1 && (overflow != 0 || PyErr_Occurred() != nullptr)) {
+        PyErr_Clear();
+        throw NotNative();
+    }
+    return position;
+}
+
+bool is_basic(Objects items) { return std::ranges::all_of(items, is_subscript); }
+
+Array subscripted(const Array& array, Objects items) {
+    SmallVector<Subscript, 4> key;
+    for (PyObject* item : items) key.push_back(parse_subscript(item));
+    return index(array, {key.begin(), key.end()});
+}
+
+Selection selected(const Array& array, Objects items) {
+    if (std::ssize(items) > kMaxRank) throw NotNative();
+    std::vector<KeyItem> key;
+    key.reserve(items.size());
+    for (PyObject* item : items) {
+        key.push_back(is_subscript(item) ? KeyItem{parse_subscript(item), {}}
+                                         : KeyItem{{}, index_array(item, array.device())});
+    }
+    return select(array, key);
+}
+
+View index_array(PyObject* object, Device device) {
+    if (!is_array(object)) return upload_indices(object, device);
+    const View& array = array_of(object);
+    if (is_inexact(array.dtype)) throw NotNative();
+    const bool travels = is_scalar(object) && array.device().is_cpu() && !device.is_cpu();
+    return travels ? upload_indices(numpy_scalar(object).ptr(), device) : array;
+}
+
+View integer_array(PyObject* object, Device device) {
+    const View indices = index_array(object, device);
+    return indices.dtype == DType::Bool ? as_dtype(indices, DType::UInt8) : indices;
+}
+
+}  // namespace numfuse::np::python
