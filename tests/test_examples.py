@@ -14,15 +14,26 @@ Image = pytest.importorskip("PIL.Image")
 WORKLOADS = runpy.run_path(str(ROOT / "benchmarks" / "workloads.py"))["WORKLOADS"]
 
 
+@pytest.fixture(autouse=True)
+def _examples_find_each_other(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+
+
 @pytest.fixture
 def demo(monkeypatch, tmp_path):
-    def run(path):
-        monkeypatch.setattr(sys, "argv", ["denoise", str(path), "--steps=5", f"--output={tmp_path / 'out.png'}"])
-        runpy.run_path(str(ROOT / "examples" / "denoise.py"), run_name="__main__")
-        with Image.open(tmp_path / "out.png") as image:
+    def run(path, example="denoise", *options):
+        output = tmp_path / "out.png"
+        monkeypatch.setattr(sys, "argv", [example, str(path), "--steps=5", f"--output={output}", *options])
+        runpy.run_module(example, run_name="__main__")
+        with Image.open(output) as image:
             return image.copy()
 
     return run
+
+
+def differences(capsys):
+    """From NumPy's result, for each device in the table that an example printed."""
+    return [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines() if line.startswith("numfuse on")]
 
 
 def noise(*shape):
@@ -47,8 +58,7 @@ def test_the_demo_smooths_a_picture_and_keeps_its_kind(demo, tmp_path, capsys, f
     assert after[..., 0].std() < 0.8 * before[..., 0].std()
     assert after[..., 0].mean() == pytest.approx(before[..., 0].mean(), rel=1e-3)
     assert "A" not in mode or np.array_equal(after[..., -1], before[..., -1])
-    differences = [line.split()[-1] for line in capsys.readouterr().out.splitlines() if line.startswith("numfuse on")]
-    assert set(differences) == {"0"}
+    assert set(differences(capsys)) == {0}
     assert not fallbacks
 
 
@@ -66,6 +76,33 @@ def test_the_demo_says_why_it_cannot_read_a_file(demo, tmp_path, name, words):
     (tmp_path / "cut").write_bytes((tmp_path / "whole.png").read_bytes()[:300])
     with pytest.raises(SystemExit, match=f"cannot read .*{name}: .*{words}"):
         demo(tmp_path / name)
+
+
+def test_k_means_finds_the_colours_of_a_picture(demo, tmp_path, capsys, fallbacks):
+    palette = np.array([[10, 0, 40], [200, 30, 0], [90, 220, 120], [250, 240, 230]])
+    clean = palette[np.arange(60 * 80).reshape(60, 80) % 4]
+    noisy = clean + np.random.default_rng(0).integers(0, 5, clean.shape)
+    Image.fromarray(noisy.astype("uint8")).save(tmp_path / "in.png")
+    assert np.array_equal(demo(tmp_path / "in.png", "quantise", "--colours=4"), clean + 2)
+    assert set(differences(capsys)) == {0}
+    assert not fallbacks
+
+
+def test_two_beams_are_as_unstable_as_theory_says(fallbacks):
+    plasma = runpy.run_module("plasma")
+    beams = plasma["two_beams"](20_000)
+    energies = plasma["simulate"](*put(*beams), 64, 170).get()
+    np.testing.assert_allclose(energies, plasma["simulate"](*beams, 64, 170), rtol=1e-6)
+    times = np.arange(100, 170) * plasma["TIME_STEP"]
+    growth = np.polyfit(times, np.log(energies[100:]) / 2, 1)[0]
+    assert growth == pytest.approx(8**-0.5, rel=0.1)
+    assert not fallbacks
+
+
+def test_the_plasma_example_runs(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["plasma", "--particles=3000", "--cells=16", "--steps=3"])
+    runpy.run_module("plasma", run_name="__main__")
+    assert max(differences(capsys)) < 1e-15
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
