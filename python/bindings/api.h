@@ -57,5 +57,6 @@ void bind_reductions(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_calls(nb::module_& module);
 void bind_engine(nb::module_& module);
+void bind_fuse(nb::module_& module);
 
 }  // namespace numfuse::np::python

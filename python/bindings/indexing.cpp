@@ -32,7 +32,8 @@ nb::object read_picked(const Array& array, Objects items) {
 nb::object read(PyObject* self, Objects items) {
     const Array& array = array_of(self);
     if (const auto offset = element_offset(*array.layout, items)) {
-        if (array.device().is_cpu()) return wrap_scalar(read_element(array, *offset), array.dtype);
+        if (array.device().is_cpu() && Capture::active() == nullptr)
+            return wrap_scalar(read_element(array, *offset), array.dtype);
         return wrap_scalar(copy_element(array, *offset));
     }
     if (!is_basic(items)) return read_picked(array, items);

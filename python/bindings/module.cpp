@@ -36,4 +36,5 @@ NB_MODULE(_core, module) {
     bind_ordering(module);
     bind_reductions(module);
     bind_exchange(module);
+    bind_fuse(module);
 }

@@ -40,7 +40,7 @@ from numpy import (
     unsignedinteger as unsignedinteger,
 )
 
-from . import _control, _core, _fallback, _methods, _namespace, _ufuncs
+from . import _control, _core, _fallback, _fuse, _methods, _namespace, _ufuncs
 from ._control import explain as explain, profile as profile
 from ._core import (
     all as all,
@@ -99,6 +99,7 @@ from ._creation import (
     linspace as linspace,
 )
 from ._errstate import errstate as errstate, geterr as geterr, seterr as seterr
+from ._fuse import fuse as fuse
 from ._joining import (
     array_split as array_split,
     column_stack as column_stack,
@@ -158,6 +159,7 @@ _core.set_fallback(_fallback.run_in_numpy)
 _methods.complete_array_types(globals())
 _ufuncs.complete_ufunc_type()
 _control.complete_device_type()
+_fuse.complete_fused_type()
 _control.find_nvidia_wheels()
 _control.check_default_device()
 

@@ -456,6 +456,15 @@ class Kernel:
     def seconds(self) -> float: ...
 
 @final
+class Fused:
+    """What `fuse` gives."""
+
+    def __new__(cls, body: Callable[..., Any], /) -> Fused: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    @property
+    def _body(self) -> Callable[..., Any]: ...
+
+@final
 class Profile:
     """Counts from its construction until `stop`."""
 

@@ -7,6 +7,7 @@
 #include "cuda/print.h"
 #include "cuda/routines/routines.h"
 #include "cuda/scatter.h"
+#include "cuda/series.h"
 
 namespace numfuse::cuda {
 namespace {
@@ -68,6 +69,10 @@ class CudaBackend final : public Backend {
 
     void synchronize() override { gpu_.wait(); }
     void call(const RoutineCall& routine) override { cuda::call(gpu_, routine); }
+
+    std::unique_ptr<LaunchSeries> record_series(const std::function<void()>& launch) override {
+        return cuda::record_series(gpu_, launch);
+    }
 
   private:
     std::shared_ptr<Executable> make_executable(const Nest& nest) override {

@@ -30,6 +30,12 @@ Driver::Driver() : library("libcuda.so.1") {
     library.bind(unload_module, "cuModuleUnload");
     library.bind(get_function, "cuModuleGetFunction");
     library.bind(launch, "cuLaunchKernel");
+    library.bind(begin_capture, "cuStreamBeginCapture_v2");
+    library.bind(end_capture, "cuStreamEndCapture");
+    library.bind(instantiate_graph, "cuGraphInstantiateWithFlags");
+    library.bind(launch_graph, "cuGraphLaunch");
+    library.bind(destroy_graph, "cuGraphDestroy");
+    library.bind(destroy_graph_instance, "cuGraphExecDestroy");
     check(initialise(0), "start the NVIDIA driver");
     check(count_devices(&device_count), "count the GPUs");
 }

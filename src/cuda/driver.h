@@ -15,11 +15,14 @@ struct Driver {
     using Stream = struct OpaqueStream*;
     using Module = struct OpaqueModule*;
     using Function = struct OpaqueFunction*;
+    using Graph = struct OpaqueGraph*;
+    using GraphInstance = struct OpaqueGraphInstance*;
 
     static constexpr Status kOutOfMemory = 2;
     static constexpr int kCapabilityMajor = 75;
     static constexpr int kCapabilityMinor = 76;
     static constexpr unsigned kNonBlockingStream = 1;
+    static constexpr int kRelaxedCapture = 2;
 
     /// Throws a `Device` error that says what is missing.
     Driver();
@@ -49,6 +52,12 @@ struct Driver {
     Status (*launch)(Function function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
                      unsigned threads_y, unsigned threads_z, unsigned shared_bytes, Stream stream, void** parameters,
                      void** extra) = nullptr;
+    Status (*begin_capture)(Stream stream, int mode) = nullptr;
+    Status (*end_capture)(Stream stream, Graph* graph) = nullptr;
+    Status (*instantiate_graph)(GraphInstance* instance, Graph graph, unsigned long long flags) = nullptr;
+    Status (*launch_graph)(GraphInstance instance, Stream stream) = nullptr;
+    Status (*destroy_graph)(Graph graph) = nullptr;
+    Status (*destroy_graph_instance)(GraphInstance instance) = nullptr;
 
   private:
     [[noreturn]] void report(Status status, const char* action) const;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -28,6 +29,18 @@ class Executable {
     [[nodiscard]] virtual std::string source(const Arguments& arguments) const = 0;
 };
 
+/// Runs of executables, with their arguments, that a device starts as one.
+class LaunchSeries {
+  public:
+    LaunchSeries() = default;
+    LaunchSeries(const LaunchSeries&) = delete;
+    LaunchSeries& operator=(const LaunchSeries&) = delete;
+    virtual ~LaunchSeries() = default;
+
+    /// False, with nothing started, if it has to be recorded again.
+    virtual bool run() = 0;
+};
+
 /// A device: its memory, and a way to run nests on it.
 class Backend {
   public:
@@ -43,6 +56,9 @@ class Backend {
     virtual void synchronize() = 0;
     /// Starts a routine, as `Executable::run` starts a nest.
     virtual void call(const RoutineCall& routine) = 0;
+    /// Keeps, and does not start, the runs that `launch` makes. They must have been prepared, and be no scatters.
+    /// Null if the device has no use for that.
+    virtual std::unique_ptr<LaunchSeries> record_series(const std::function<void()>& /*launch*/) { return nullptr; }
 
     /// Equal nests share an executable.
     std::shared_ptr<Executable> executable(const Nest& nest);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "runtime/capture.h"
 #include "runtime/dispatch.h"
 #include "runtime/evaluate.h"
 #include "runtime/host.h"
@@ -31,6 +32,7 @@ Bounds measure(const View& indices) {
 }  // namespace
 
 Bounds bounds_of(const View& indices) {
+    if (Capture* capture = Capture::active()) return capture->look_at_bounds(indices);
     const IndexFacts* known = indices.storage->version()->facts.get();
     if (known != nullptr && known->layout && *known->layout == *indices.layout && known->dtype == indices.dtype) {
         return {known->least, known->greatest};

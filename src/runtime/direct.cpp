@@ -47,7 +47,7 @@ std::optional<View> run(const primitive::Fill& fill) {
 }
 
 std::optional<View> run(const primitive::Iota& iota) {
-    if (!iota.device.is_cpu() || iota.count > kMostElements) return std::nullopt;
+    if (!iota.device.is_cpu() || iota.count > kMostElements || Capture::active() != nullptr) return std::nullopt;
     View result = allocate(kCpu, DType::Int64, dense_layout({iota.count}, itemsize(DType::Int64)));
     auto* const first = reinterpret_cast<std::int64_t*>(memory(result));
     std::iota(first, first + iota.count, 0);

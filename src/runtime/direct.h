@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "runtime/capture.h"
 #include "runtime/dispatch.h"
 
 /// Tiny work on the CPU runs at the call, with no node and no plan. It uses the interpreter's loops, and so has its
@@ -11,7 +12,9 @@ namespace numfuse::direct {
 
 inline constexpr std::int64_t kMostElements = 64;
 
-inline bool is_tiny(Device device, const Layout& layout) { return device.is_cpu() && layout.size <= kMostElements; }
+inline bool is_tiny(Device device, const Layout& layout) {
+    return device.is_cpu() && layout.size <= kMostElements && Capture::active() == nullptr;
+}
 
 /// A computed array whose elements are yet to be written.
 View allocate(Device device, DType dtype, const LayoutRef& layout);

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "core/settings.h"
+#include "runtime/borrowing.h"
+#include "runtime/capture.h"
 #include "runtime/direct.h"
 #include "runtime/evaluate.h"
 #include "runtime/limit.h"
@@ -18,7 +20,7 @@ RecordLimit limit;
 void make_room(NodeKind kind, Op op, DType dtype) {
     const auto operation = static_cast<std::uint32_t>(kind) << 16 | static_cast<std::uint32_t>(op) << 8 |
                            static_cast<std::uint32_t>(dtype);
-    if (!limit.is_reached(operation)) return;
+    if (Capture::holds_record() || !limit.is_reached(operation)) return;
     evaluate_record();
     limit.restart();
 }
@@ -31,7 +33,7 @@ View finish(Ref<Node> node, const LayoutRef& layout, bool reads_shared) {
     return result;
 }
 
-bool is_shared(const View& array) { return array.storage->is_shared(); }
+bool is_shared(const View& array) { return must_not_wait(*array.storage); }
 
 View run(const primitive::Empty& empty) { return direct::allocate(empty.device, empty.dtype, empty.layout); }
 
@@ -83,9 +85,9 @@ View run(const primitive::Join& join) {
 
 /// Whether the value's version can simply become the target's.
 bool can_take_over(const View& target, const View& value) {
-    return value.storage->references() == 1 && innermost_tape == nullptr && !is_shared(target) && !is_shared(value) &&
-           *target.layout == *value.layout && value.storage->bytes() == target.storage->bytes() &&
-           covers_storage(target);
+    return value.storage->references() == 1 && innermost_tape == nullptr && !target.storage->is_shared() &&
+           !value.storage->is_shared() && *target.layout == *value.layout &&
+           value.storage->bytes() == target.storage->bytes() && covers_storage(target);
 }
 
 /// Computes what a write is about to read. Two shared storages may be the same memory, which the planner cannot see.
@@ -169,7 +171,9 @@ View run(const primitive::Call& call) {
 }  // namespace
 
 View dispatch(const Primitive& primitive) {
+    if (Capture* capture = Capture::active()) capture->before(primitive);
     View result = std::visit([](const auto& one) { return run(one); }, primitive);
+    if (Capture* capture = Capture::active()) capture->after(primitive, result);
     for (Tape* tape = innermost_tape; tape != nullptr; tape = tape->outer()) tape->hear(primitive, result);
     return result;
 }

@@ -105,8 +105,9 @@ struct Call {
 
 }  // namespace primitive
 
-using Primitive = std::variant<primitive::Empty, primitive::Fill, primitive::Iota, primitive::Map, primitive::Reduce,
-                               primitive::Join, primitive::Assign, primitive::Gather, primitive::Scatter, primitive::Call>;
+using Primitive =
+    std::variant<primitive::Empty, primitive::Fill, primitive::Iota, primitive::Map, primitive::Reduce, primitive::Join,
+                 primitive::Assign, primitive::Gather, primitive::Scatter, primitive::Call>;
 
 /// Records the primitive, or runs it now if it is tiny, touches shared memory or laziness is off.
 View dispatch(const Primitive& primitive);

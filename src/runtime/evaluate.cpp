@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "graph/recording.h"
+#include "runtime/capture.h"
 #include "runtime/execute.h"
 
 namespace numfuse {
@@ -42,6 +43,7 @@ bool try_to_evaluate(std::vector<Node*> versions) {
 void evaluate(std::span<const View> arrays) { evaluate(pending_versions(arrays)); }
 
 void evaluate(std::vector<Node*> versions) {
+    Capture::abandon();
     std::erase_if(versions, [](const Node* node) { return !node->is_pending(); });
     while (!versions.empty()) {
         const std::span<Node*> outputs = gather_one_device(versions);
@@ -51,11 +53,13 @@ void evaluate(std::vector<Node*> versions) {
 }
 
 void evaluate(const Storage& storage) {
+    Capture::abandon();
     Node* const version = storage.version().get();
     if (version->is_pending()) execute({&version, 1});
 }
 
 void settle(Storage& storage) {
+    Capture::abandon();
     Node* const version = storage.version().get();
     if (version->references() > 1) {
         const Node* const read = version;
@@ -74,6 +78,7 @@ void settle(Storage& storage) {
 }
 
 void evaluate_record() {
+    Capture::abandon();
     std::vector<Node*> named;
     for (Node* node = record.newest; node != nullptr; node = node->older()) {
         if (node->names() > 0 && !node->is_generated()) named.push_back(node);

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "cpu/copy.h"
+#include "runtime/borrowing.h"
+#include "runtime/capture.h"
 #include "runtime/devices.h"
 #include "runtime/direct.h"
 #include "runtime/evaluate.h"
@@ -67,6 +69,7 @@ const Input* copied_element(const Node& version) {
 View upload(Device device, DType dtype, const LayoutRef& layout, const std::byte* host, const Layout& host_layout) {
     View result = dispatch(primitive::Empty{device, dtype, layout});
     if (layout->size == 0) return result;
+    if (Capture* capture = Capture::active()) capture->keep_constant(result);
     const std::int64_t bytes = result.storage->bytes();
     if (have_same_order(*layout, host_layout)) {
         backend(device).upload(memory(result), host + host_layout.offset, bytes);
@@ -105,6 +108,7 @@ View transfer(const View& array, Device device, const LayoutRef& layout) {
 }
 
 Value read_element(const View& array, std::int64_t offset) {
+    Capture::abandon();
     Value value;
     const int size = itemsize(array.dtype);
     const Node* version = array.storage->version().get();
@@ -124,7 +128,7 @@ Value read_element(const View& array, std::int64_t offset) {
 }
 
 void write_element(const View& array, std::int64_t offset, const Value& value) {
-    if (array.device().is_cpu() && !Tape::any_listening()) {
+    if (array.device().is_cpu() && !Tape::any_listening() && Capture::active() == nullptr) {
         settle(*array.storage);
         return cpu::copy_element(memory(array) + offset, value.bytes.data(), itemsize(array.dtype));
     }
@@ -143,6 +147,7 @@ View borrow(DType dtype, std::byte* host, const Layout& host_layout, std::shared
 }
 
 Loan::Loan(const View& array) : storage_(array.storage) {
+    Deferral::exclude(*storage_);
     settle(*storage_);
     data_ = memory(array) + array.layout->offset;
     storage_->add_shares(+1);

@@ -1,0 +1,56 @@
+#include "runtime/launcher.h"
+
+#include <chrono>
+
+#include "runtime/execute.h"
+
+namespace numfuse {
+
+void Launcher::bind(Kernel& kernel, const Snapshot& snapshot) {
+    if (kernel.is_routine()) {
+        const Node& node = *snapshot.nodes[kernel.results[0].node];
+        const Input& input = node.inputs[0];
+        routines_[node.mark] = {routine_call(node, nullptr, nullptr), input.node->mark, input.layout, node.layout};
+    }
+    for (Launch& launch : kernel.launches) {
+        for (std::size_t i = 0; i < launch.numbers.size(); ++i) {
+            if (launch.number_sources[i] >= 0) launch.numbers[i] = snapshot.numbers[launch.number_sources[i]];
+        }
+    }
+}
+
+void Launcher::prepare(Kernel& kernel, Backend& device) {
+    for (Launch& launch : kernel.launches) executable_of(launch, device).prepare(arguments(launch));
+}
+
+void Launcher::launch(Kernel& kernel, Backend& device) {
+    if (kernel.is_routine()) {
+        BoundRoutine& routine = routines_.at(kernel.results[0].node);
+        routine.call.input.data = data[routine.input];
+        routine.call.result.data = data[kernel.results[0].node];
+        device.call(routine.call);
+    }
+    for (Launch& launch : kernel.launches) executable_of(launch, device).run(arguments(launch));
+}
+
+void Launcher::launch_timed(Kernel& kernel, Backend& device, KernelReport report) {
+    device.synchronize();
+    const auto start = std::chrono::steady_clock::now();
+    launch(kernel, device);
+    device.synchronize();
+    report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    Profile::add_to_active(report);
+}
+
+Arguments Launcher::arguments(Launch& launch) {
+    buffers_.clear();
+    for (const int node : launch.buffers) buffers_.push_back(node < 0 ? nullptr : data[node]);
+    Arguments bound(launch.nest, launch.sizes.data(), buffers_.data(), launch.numbers.data());
+    // The CPU's memory can change under a version, while it is lent.
+    if (Node* indices = launch.nest.scatter ? versions[launch.buffers.back()] : nullptr) {
+        if (!indices->device.is_cpu()) bound.facts = &indices->index_facts();
+    }
+    return bound;
+}
+
+}  // namespace numfuse

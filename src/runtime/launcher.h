@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "plan/plan.h"
+#include "runtime/report.h"
+
+namespace numfuse {
+
+/// Starts kernels on the memory of a snapshot's nodes, which need not exist any more.
+class Launcher {
+  public:
+    /// Takes from the snapshot all that the kernel needs but memory.
+    void bind(Kernel& kernel, const Snapshot& snapshot);
+
+    /// Does what `launch` could fail at.
+    void prepare(Kernel& kernel, Backend& device);
+    void launch(Kernel& kernel, Backend& device);
+    /// Waits for it too, and tells the profiles.
+    void launch_timed(Kernel& kernel, Backend& device, KernelReport report);
+
+    // By the positions of the nodes.
+    std::vector<std::byte*> data;     ///< The memory of each that has some.
+    std::span<Node* const> versions;  ///< Where facts about its values may be kept, or null.
+
+  private:
+    struct BoundRoutine {
+        RoutineCall call;  ///< Without its memory.
+        int input;
+        LayoutRef input_layout;
+        LayoutRef output_layout;
+    };
+
+    Arguments arguments(Launch& launch);
+
+    std::unordered_map<int, BoundRoutine> routines_;  ///< By their results.
+    std::vector<std::byte*> buffers_;
+};
+
+}  // namespace numfuse
