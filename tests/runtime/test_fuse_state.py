@@ -132,9 +132,9 @@ def test_the_fields_of_a_dataclass_count_once_they_are_compared():
     @dataclasses.dataclass
     class Options:
         name: str
-        clock: object = time.time
+        clock: object
 
-    options, usual = Options("fast"), Options("fast", None)
+    options, usual = Options("fast", time.time), Options("fast", None)
     follows(lambda x: -x if options.name == "fast" else x * 2, lambda: setattr(options, "name", "slow"))
     options.clock = None
     follows(lambda x: -x if options == usual else x * 2, lambda: setattr(options, "name", "fast"))
