@@ -24,7 +24,7 @@ class Across {
           stretch_(stretch_length(length_, arguments.results())),
           stretches_(ceil_div(length_, stretch_)) {
         // Later stages find the first one's input in the cache only if tiles are narrow. Else memory likes them wide.
-        const std::int64_t capacity = program.stages.size() > 1 ? 256 : 2 * tile_capacity(program);
+        const std::int64_t capacity = program.stages.size() > 1 ? 256 : std::min(2 * tile_capacity(program), 4096);
         const std::int64_t width = arguments.extent(program.nest.outer_rank - 1);
         band_ = width >= 128 ? width : rows_;
         tiles_per_band_ = ceil_div(band_, capacity);
@@ -54,8 +54,8 @@ class Across {
         share_out(ceil_div(count, step), [&](Tasks& tasks) {
             Frame& frame = Frame::enter(program_, arguments_, routes_, static_cast<int>(tile_),
                                         program_.stages.size() > 1 ? static_cast<int>(length_) : 1);
-            frame.outer.walk(arguments_, axes_from(0, nest.outer_rank));
-            frame.inner.walk(arguments_, inner_first);
+            frame.outer.walk(program_.nest, arguments_, axes_from(0, nest.outer_rank));
+            frame.inner.walk(program_.nest, arguments_, inner_first);
             while (const auto task = tasks.next()) {
                 for (std::int64_t i = *task * step; i < std::min(count, (*task + 1) * step); ++i) job(frame, i);
             }

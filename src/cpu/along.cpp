@@ -6,9 +6,6 @@
 namespace numfuse::cpu {
 namespace {
 
-/// Part of the order of every sum: changing it changes results.
-constexpr int kLeaf = 512;
-
 /// With fewer rows than this, threads share each row.
 constexpr std::int64_t kFewRows = 32;
 
@@ -20,21 +17,21 @@ class Along {
           routes_(routes),
           rows_(arguments.rows()),
           length_(arguments.row_length()),
-          leaves_(ceil_div(length_, kLeaf)) {}
+          leaves_(ceil_div(length_, kLeaf)),
+          capacity_(std::max(kLeaf, tile_capacity(program))) {}
 
     void run() const {
         const std::int64_t points = points_per_task(program_, rows_ * length_);
         if (program_.stages.size() == 1 && rows_ < kFewRows && length_ > points)
             return run_shared_rows(ceil_div(points, kLeaf));
 
-        const int capacity = std::max(kLeaf, tile_capacity(program_));
-        std::int64_t rows_per_tile = leaves_ > 1 ? 1 : std::min(capacity / length_, rows_);
+        std::int64_t rows_per_tile = leaves_ > 1 ? 1 : std::min(capacity_ / length_, rows_);
         if (const std::int64_t whole = kChunk / std::gcd(length_, kChunk); rows_per_tile > whole)
             rows_per_tile -= rows_per_tile % whole;
         const std::int64_t step = round_up(ceil_div(points, length_), rows_per_tile);
 
         share_out(ceil_div(rows_, step), [&](Tasks& tasks) {
-            Frame& frame = enter(leaves_ > 1 ? kLeaf : static_cast<int>(rows_per_tile * length_));
+            Frame& frame = enter(leaves_ > 1 ? long_tile() : static_cast<int>(rows_per_tile * length_));
             if (leaves_ > 1) frame.totals.resize(totals_per_row());
             while (const auto task = tasks.next()) {
                 const std::int64_t end = std::min(rows_, (*task + 1) * step);
@@ -52,15 +49,15 @@ class Along {
     [[nodiscard]] Frame& enter(int capacity) const {
         const Nest& nest = program_.nest;
         Frame& frame = Frame::enter(program_, arguments_, routes_, capacity,
-                                    program_.stages.size() > 1 ? static_cast<int>(leaves_) : 1);
-        frame.outer.walk(arguments_, axes_from(0, nest.outer_rank));
-        frame.inner.walk(arguments_, axes_from(0, nest.rank()));
+                                    program_.stages.size() > 1 ? static_cast<int>(ceil_div(length_, capacity_)) : 1);
+        frame.outer.walk(program_.nest, arguments_, axes_from(0, nest.outer_rank));
+        frame.inner.walk(program_.nest, arguments_, axes_from(0, nest.rank()));
         return frame;
     }
 
     void begin(Frame& frame, const Program::Stage& stage) const {
         frame.run(stage.before, frame.outer);
-        frame.spread(stage.spreads, frame.outer.count(), static_cast<int>(std::min<std::int64_t>(length_, kLeaf)));
+        frame.spread(stage.spreads, frame.outer.count(), long_tile());
     }
 
     /// Later stages work from the cache, so they take turns at fetching what the first will read next.
@@ -97,7 +94,7 @@ class Along {
         const Program::Stage& stage = program_.stages[0];
         std::vector<std::byte> totals(rows_ * totals_per_row());
         share_out(rows_ * ceil_div(leaves_, step), [&](Tasks& tasks) {
-            Frame& frame = enter(kLeaf);
+            Frame& frame = enter(long_tile());
             while (const auto task = tasks.next()) {
                 const std::int64_t row = *task % rows_;
                 const std::int64_t first = *task / rows_ * step;
@@ -109,7 +106,7 @@ class Along {
             frame.leave();
         });
 
-        Frame& frame = enter(kLeaf);
+        Frame& frame = enter(long_tile());
         for (std::int64_t row = 0; row < rows_; ++row) {
             frame.outer.cover(row, 1);
             frame.run(stage.before, frame.outer);
@@ -120,15 +117,21 @@ class Along {
 
     void run_leaves(Frame& frame, const Program::Stage& stage, std::int64_t row, std::int64_t first, std::int64_t end,
                     std::byte* totals) const {
-        for (std::int64_t leaf = first; leaf < end; ++leaf) {
-            const auto count = static_cast<int>(std::min<std::int64_t>(kLeaf, length_ - leaf * kLeaf));
-            frame.select_tile(static_cast<int>(leaf));
+        for (std::int64_t leaf = first; leaf < end; leaf += capacity_ / kLeaf) {
+            const auto count =
+                static_cast<int>(std::min<std::int64_t>(capacity_, std::min(length_, end * kLeaf) - leaf * kLeaf));
+            frame.select_tile(static_cast<int>(leaf * kLeaf / capacity_));
             frame.inner.cover(row * length_ + leaf * kLeaf, count);
             expect_next_rows(frame, stage, program_.nest.outer_rank - 1);
             frame.run(stage.inner, frame.inner);
             std::byte* own = totals;
             for (const Block::Fold& fold : stage.inner.folds) {
-                fold.fold(1, count, own + leaf * size_of(fold), frame[fold.operand]);
+                const std::int64_t size = size_of(fold);
+                const int whole = count / kLeaf;
+                fold.fold(whole, kLeaf, own + leaf * size, frame[fold.operand]);
+                if (count % kLeaf != 0)
+                    fold.fold(1, count % kLeaf, own + (leaf + whole) * size,
+                              frame[fold.operand] + size * whole * kLeaf);
                 own += totals_of(fold);
             }
         }
@@ -149,6 +152,7 @@ class Along {
         }
     }
 
+    [[nodiscard]] int long_tile() const { return static_cast<int>(std::min<std::int64_t>(length_, capacity_)); }
     [[nodiscard]] int size_of(const Block::Fold& fold) const {
         return register_size(program_.registers[fold.value].dtype);
     }
@@ -170,6 +174,7 @@ class Along {
     std::int64_t rows_;
     std::int64_t length_;
     std::int64_t leaves_;
+    int capacity_;  ///< Of a tile: some whole leaves.
 };
 
 }  // namespace

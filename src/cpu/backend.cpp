@@ -8,6 +8,7 @@
 #include "cpu/copy.h"
 #include "cpu/fused.h"
 #include "cpu/memory.h"
+#include "cpu/pack.h"
 #include "cpu/routines/routines.h"
 #include "cpu/traversal.h"
 
@@ -20,35 +21,18 @@ constexpr double kHotWork = 2e8;
 /// Asking whether the compiler is done is a system call, so it happens once in this much work.
 constexpr double kWorkBetweenPolls = 1e7;
 
-class CpuExecutable final : public Executable {
+/// A program, and its compiled twin once it has one.
+class Tiers {
   public:
-    explicit CpuExecutable(const Nest& nest) : interpreted_(nest) {}
+    Tiers(const Nest& nest, bool long_rows) : interpreted_(nest, long_rows) {}
 
-    void prepare(const Arguments& /*arguments*/) override {
-        if (settings().cpu_tier == CpuTier::Compiled && !settled_) compile(true);
-    }
-
-    void run(const Arguments& arguments) override {
-        prepare(arguments);
-        const bool may_compile = settings().cpu_tier != CpuTier::Interpreter;
-        if (may_compile && !settled_ && work_ >= next_look_) compile(false);
-
-        const Program& program = may_compile && compiled_ ? *compiled_ : interpreted_;
-        const Routes routes = choose_routes(program, arguments);
-        if (program.nest.scatter) {
-            run_scatter(program, arguments, routes);
-        } else if (program.stages.empty()) {
-            run_map(program, arguments, routes);
-        } else if (program.nest.direction == Direction::Across) {
-            run_across(program, arguments, routes);
-        } else {
-            run_along(program, arguments, routes);
-        }
-        work_ += static_cast<double>(arguments.rows() * arguments.row_length()) * program.cost;
-    }
-
-    [[nodiscard]] std::string source(const Arguments& /*arguments*/) const override {
-        return print_fused_loops(interpreted_, 1);
+    /// The one to run now, for this many points.
+    const Program& choose(std::int64_t points) {
+        const CpuTier tier = settings().cpu_tier;
+        if (tier == CpuTier::Interpreter) return interpreted_;
+        if (!settled_ && (tier == CpuTier::Compiled || work_ >= next_look_)) compile(tier == CpuTier::Compiled);
+        work_ += static_cast<double>(points) * interpreted_.cost;
+        return compiled_ ? *compiled_ : interpreted_;
     }
 
   private:
@@ -73,6 +57,49 @@ class CpuExecutable final : public Executable {
     double work_ = 0;
     double next_look_ = kHotWork;
     bool settled_ = false;  ///< It is compiled, or never will be.
+};
+
+class CpuExecutable final : public Executable {
+  public:
+    explicit CpuExecutable(Nest nest) : nest_(std::move(nest)) {}
+
+    void prepare(const Arguments& arguments) override { tiers_for(arguments).choose(0); }
+
+    void run(const Arguments& given) override {
+        const Program& program = tiers_for(given).choose(given.rows() * given.row_length());
+        const PackedTables packed(program, given);
+        const Arguments& arguments = packed.arguments();
+        const Routes routes = choose_routes(program, arguments);
+        if (nest_.scatter) {
+            run_scatter(program, arguments, routes);
+        } else if (program.stages.empty()) {
+            run_map(program, arguments, routes);
+        } else if (nest_.direction == Direction::Across) {
+            run_across(program, arguments, routes);
+        } else {
+            run_along(program, arguments, routes);
+        }
+    }
+
+    [[nodiscard]] std::string source(const Arguments& arguments) const override {
+        return print_fused_loops(Program(nest_, has_long_rows(arguments)), 1);
+    }
+
+  private:
+    [[nodiscard]] bool has_long_rows(const Arguments& arguments) const {
+        return nest_.direction != Direction::Across && arguments.row_length() > kLeaf;
+    }
+
+    Tiers& tiers_for(const Arguments& arguments) {
+        const bool long_rows = has_long_rows(arguments);
+        std::unique_ptr<Tiers>& tiers = long_rows ? for_long_rows_ : for_others_;
+        if (!tiers) tiers = std::make_unique<Tiers>(nest_, long_rows);
+        return *tiers;
+    }
+
+    Nest nest_;
+    std::unique_ptr<Tiers> for_long_rows_;
+    std::unique_ptr<Tiers> for_others_;
 };
 
 class CpuBackend final : public Backend {

@@ -1,21 +1,19 @@
 #include "cpu/frame.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "cpu/indirect.h"
 
 namespace numfuse::cpu {
 namespace {
 
-constexpr int kCacheLine = 64;
-
-/// A smaller output may still be in the cache when the next kernel reads it.
-constexpr std::int64_t kLeastStreamedBytes = std::int64_t{16} << 20;
 constexpr std::int64_t kLeastPrefetchedPoints = 1 << 16;
 
-/// With fewer calls than this, a block reads its inputs steadily enough for the processor's own prefetcher.
-constexpr int kLeastCallsToPrefetch = 3;
+/// A block that does less than this for each place reads steadily enough for the processor's own prefetcher.
+constexpr int kLeastCostToPrefetch = 4;
+
+/// The points between two steps of the traffic, in a block that has too few calls to put those between.
+constexpr int kSlice = 256;
 
 /// A loop that copies elements of a register's size, unconverted.
 GatherLoop register_gather(DType dtype) { return loops().gather(dtype == DType::Float16 ? DType::Float32 : dtype); }
@@ -28,44 +26,7 @@ void write_indices(std::byte* to, std::int64_t first, const Patch& patch) {
     }
 }
 
-/// A store must not overwrite, through a borrowed register, elements that a load has yet to deliver.
-void avoid_hazards(const Block& loading, const Block& storing, const Arguments& arguments, Routes& routes) {
-    for (const Block::Store& store : storing.stores) {
-        for (const Block::Load& load : loading.loads) {
-            if (arguments.origin(load.place) != arguments.origin(store.place)) continue;
-            routes[store.place].stream = false;
-            if (load.last_use == std::numeric_limits<int>::max()) {
-                routes[load.place].borrow = false;
-            } else if (load.last_use > store.value) {
-                routes[store.place].borrow = false;
-            }
-        }
-    }
-}
-
 }  // namespace
-
-Routes choose_routes(const Program& program, const Arguments& arguments) {
-    const Nest& nest = program.nest;
-    Routes routes(static_cast<int>(nest.places.size()));
-    for (int place = 0; place < routes.size(); ++place) {
-        const DType dtype = nest.places[place].dtype;
-        routes[place].borrow = dtype != DType::Float16 && arguments.is_aligned(place, alignment(dtype));
-    }
-    const Block& last = program.stages.empty() ? program.after : program.stages.back().inner;
-    const std::int64_t points = arguments.rows() * arguments.row_length();
-    for (const Block::Store& store : last.stores) {
-        const DType dtype = nest.places[store.place].dtype;
-        routes[store.place].stream =
-            dtype != DType::Float16 && points * itemsize(dtype) * std::ssize(last.stores) >= kLeastStreamedBytes;
-    }
-    avoid_hazards(program.after, program.after, arguments, routes);
-    for (const Program::Stage& stage : program.stages) {
-        avoid_hazards(stage.before, program.after, arguments, routes);
-        avoid_hazards(stage.inner, last, arguments, routes);
-    }
-    return routes;
-}
 
 Frame& Frame::enter(const Program& program, const Arguments& arguments, const Routes& routes, int capacity,
                     int tiles_per_row) {
@@ -97,8 +58,8 @@ Frame& Frame::enter(const Program& program, const Arguments& arguments, const Ro
     for (const int value : program.numbers)
         frame.fill(value, arguments.number(program.nest.instructions[value].source), kChunk);
     for (const Block::Load& load : program.uniform.loads) frame.repeat(load, arguments.offset(load.place));
-    frame.streams_.clear();
-    for (const Call& call : program.uniform.calls) call(kChunk, frame.registers_.data());
+    frame.traffic_.clear();
+    for (const Call& call : program.uniform.calls) call(0, kChunk, frame.registers_.data());
     frame.spread(program.spreads, 1, capacity);
     return frame;
 }
@@ -111,25 +72,41 @@ void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
     for (const Block::Load& each : block.loads) {
         if (reload || !each.again) load(each, tile);
     }
-    if (std::ssize(block.calls) >= kLeastCallsToPrefetch) expect(block, tile, ahead);
-    for (const Block::Store& each : block.stores) {
-        if (!each.in_place || program_->registers[each.value].size != Register::Size::Tile) continue;
-        std::byte* const target = (*routes_)[each.place].stream ? nullptr : borrowed(each.place, tile);
-        registers_[each.value] = target != nullptr ? target : homes_[each.value];
+    if (block.calls.size() > 2 || block.cost >= kLeastCostToPrefetch * std::ssize(block.loads))
+        expect(block, tile, ahead);
+    std::uint64_t drained = 0;
+    for (std::size_t i = 0; i < block.stores.size(); ++i) {
+        const auto [value, place, scatter, in_place] = block.stores[i];
+        const bool stream = (*routes_)[place].stream;
+        if (in_place && program_->registers[value].size == Register::Size::Tile) {
+            std::byte* const target = stream ? nullptr : borrowed(place, tile);
+            registers_[value] = target != nullptr ? target : homes_[value];
+        }
+        const int size = register_size(program_->registers[value].dtype);
+        if (std::byte* const target = stream && i < 64 ? tile.contiguous(place, size) : nullptr) {
+            traffic_.add_drain(target, registers_[value], size);
+            drained |= std::uint64_t{1} << i;
+        }
     }
     compute(block, tile);
-    for (const Block::Store& each : block.stores) store(each, tile);
+    for (std::size_t i = 0; i < block.stores.size(); ++i) {
+        if (i < 64 && (drained >> i) % 2 != 0) continue;
+        const int members = (*routes_)[block.stores[i].place].members;
+        members > 1 ? store_interleaved(std::span(block.stores).subspan(i, members), tile)
+                    : store(block.stores[i], tile);
+        i += members - 1;
+    }
 }
 
 void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, int shares) {
     if (!prefetch_) return;
     for (const Block::Load& load : block.loads) {
+        if (!load.streams) continue;
         const int size = itemsize(program_->registers[load.value].dtype);
         const int bytes = tile.count() * size;
         const std::int64_t distance = ahead < 0 ? bytes : arguments_->stride(load.place, ahead);
-        if (load.again || load.gather == nullptr || distance == 0) continue;
         if (const std::byte* const now = tile.contiguous(load.place, size)) {
-            streams_.push_back({now + distance + std::ptrdiff_t{bytes} * share / shares, bytes / shares});
+            traffic_.add_fetch(now + distance + std::ptrdiff_t{bytes} * share / shares, bytes / shares);
         }
     }
 }
@@ -140,8 +117,7 @@ void Frame::prefetch(const Block& block, const Tile& tile) const {
         tile.for_each_patch(load.place, [&](std::int64_t offset, const Patch& patch, int /*position*/) {
             if (load.gather == nullptr || patch.column_stride != size) return;
             const std::byte* const first = arguments_->buffer(load.place) + offset;
-            for (std::int64_t byte = 0; byte < patch.columns * size; byte += kCacheLine)
-                __builtin_prefetch(first + byte);
+            for (std::int64_t byte = 0; byte < patch.columns * size; byte += kCacheLine) prefetch_line(first + byte);
         });
     }
 }
@@ -159,6 +135,10 @@ void Frame::repeat(const Block::Load& load, std::int64_t offset) {
 }
 
 void Frame::load(const Block::Load& load, const Tile& tile) {
+    if (load.by_address && (*routes_)[load.place].borrow) {
+        registers_[load.value] = arguments_->buffer(load.place) + tile.corner(load.place);
+        return;
+    }
     if (program_->registers[load.value].size == Register::Size::Chunk) return repeat(load, tile.corner(load.place));
     const int size = register_size(program_->registers[load.value].dtype);
     if (std::byte* const memory = load.gather != nullptr ? borrowed(load.place, tile) : nullptr) {
@@ -173,19 +153,25 @@ void Frame::load(const Block::Load& load, const Tile& tile) {
     });
 }
 
-/// The loops run from L1 and leave memory idle, so a share of the next tile is fetched before each of them.
 void Frame::compute(const Block& block, const Tile& tile) {
-    int calls_left = static_cast<int>(block.calls.size());
-    for (const Call& call : block.calls) {
-        for (Stream& stream : streams_) {
-            const int stop = stream.bytes - stream.bytes / calls_left;
-            for (; stream.bytes > stop; stream.bytes -= kCacheLine, stream.next += kCacheLine)
-                __builtin_prefetch(stream.next, 0, 2);
+    const int count = tile.count();
+    const auto calls = static_cast<int>(block.calls.size());
+    const auto gathers = [](const Call& call) { return call.place >= 0; };
+    if (traffic_.is_idle() || calls > 2 || std::ranges::any_of(block.calls, gathers)) {
+        for (int i = 0; i < calls; ++i) {
+            traffic_.fetch(i + 1, calls);
+            gathers(block.calls[i]) ? gather(block.calls[i], tile) : block.calls[i](0, count, registers_.data());
         }
-        --calls_left;
-        call.place < 0 ? call(tile.count(), registers_.data()) : gather(call, tile);
+    } else {
+        for (int first = 0; first < count; first += kSlice) {
+            const int end = std::min(first + kSlice, count);
+            traffic_.fetch(end, count);
+            for (const Call& call : block.calls) call(first, end - first, registers_.data());
+            if (end < count) traffic_.drain(end, false);
+        }
     }
-    streams_.clear();
+    traffic_.drain(count, true);
+    traffic_.clear();
 }
 
 void Frame::gather(const Call& call, const Tile& tile) {
@@ -207,9 +193,7 @@ void Frame::store(const Block::Store& store, const Tile& tile) {
         const std::byte* const from = registers_[store.value] + std::ptrdiff_t{position} * size;
         if (to == from) return;
         const std::int64_t row_bytes = patch.columns * size;
-        if (stream && patch.column_stride == size && patch.row_stride == row_bytes) {
-            loops().stream(to, from, patch.rows * row_bytes);
-        } else if (stream && patch.column_stride == size && row_bytes >= 4 * kCacheLine) {
+        if (stream && patch.column_stride == size && row_bytes >= 4 * kCacheLine) {
             for (std::int64_t row = 0; row < patch.rows; ++row)
                 loops().stream(to + row * patch.row_stride, from + row * row_bytes, row_bytes);
         } else {
@@ -218,10 +202,41 @@ void Frame::store(const Block::Store& store, const Tile& tile) {
     });
 }
 
+/// Weaves the registers together in the cache, so that memory is written in whole lines.
+void Frame::store_interleaved(std::span<const Block::Store> stores, const Tile& tile) {
+    const DType dtype = program_->registers[stores[0].value].dtype;
+    const std::int64_t size = itemsize(dtype);
+    const std::int64_t members = std::ssize(stores);
+    const std::ptrdiff_t pitch = registers_[stores[1].value] - registers_[stores[0].value];
+    bool regular = true;
+    for (std::int64_t i = 2; i < members; ++i)
+        regular = regular && registers_[stores[i].value] == registers_[stores[0].value] + i * pitch;
+    if (!regular) {
+        for (const Block::Store& each : stores) store(each, tile);
+        return;
+    }
+    std::array<Line, kSlice> woven;
+    const std::int64_t step = sizeof(woven) / (kMostMembers * sizeof(Value));
+    tile.for_each_patch(stores[0].place, [&](std::int64_t offset, const Patch& patch, int position) {
+        for (std::int64_t row = 0; row < patch.rows; ++row) {
+            for (std::int64_t first = 0; first < patch.columns; first += step) {
+                const std::int64_t count = std::min(step, patch.columns - first);
+                const std::byte* const from =
+                    registers_[stores[0].value] + (position + row * patch.columns + first) * size;
+                loops().gather(dtype)(woven[0].bytes.data(), from, {count, members, size, pitch});
+                loops().stream(
+                    arguments_->buffer(stores[0].place) + offset + row * patch.row_stride + first * members * size,
+                    woven[0].bytes.data(), count * members * size);
+            }
+        }
+    });
+}
+
 void Frame::spread(const std::vector<Spread>& spreads, int rows, int length) {
     for (const auto [from, to] : spreads) {
         const DType dtype = program_->registers[from].dtype;
-        register_gather(dtype)(registers_[to], registers_[from], {rows, length, register_size(dtype), 0});
+        const int columns = program_->registers[to].size == Register::Size::Chunk ? kChunk : length;
+        register_gather(dtype)(registers_[to], registers_[from], {rows, columns, register_size(dtype), 0});
     }
 }
 

@@ -1,21 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "cpu/program.h"
+#include "cpu/routes.h"
 #include "cpu/tile.h"
+#include "cpu/traffic.h"
 
 namespace numfuse::cpu {
-
-/// How each place of one run is reached.
-struct Route {
-    bool borrow = false;  ///< Where it is contiguous, its memory serves as the register.
-    bool stream = false;  ///< It is written past the cache.
-};
-using Routes = SmallVector<Route, 16>;
-
-Routes choose_routes(const Program& program, const Arguments& arguments);
 
 /// One thread's registers, and the steps that all traversals are made of.
 class Frame {
@@ -55,16 +49,13 @@ class Frame {
     struct alignas(64) Line {
         std::array<std::byte, 64> bytes;
     };
-    struct Stream {
-        const std::byte* next;
-        int bytes;
-    };
 
     void repeat(const Block::Load& load, std::int64_t offset);
     void load(const Block::Load& load, const Tile& tile);
     void compute(const Block& block, const Tile& tile);
     void gather(const Call& call, const Tile& tile);
     void store(const Block::Store& store, const Tile& tile);
+    void store_interleaved(std::span<const Block::Store> stores, const Tile& tile);
     [[nodiscard]] std::byte* borrowed(int place, const Tile& tile) const;
 
     const Program* program_ = nullptr;
@@ -76,7 +67,7 @@ class Frame {
     std::vector<std::byte*> homes_;      ///< Each register's own memory.
     std::vector<std::byte*> registers_;  ///< Where each is now: there, or in an array.
     std::vector<int> kept_;
-    std::vector<Stream> streams_;  ///< What the next tile will read.
+    Traffic traffic_;
 };
 
 }  // namespace numfuse::cpu

@@ -82,7 +82,7 @@ void print_loop(Source& source, const Program& program, const Block& block, Run 
         if (is_needed_after(program, block, run, call.result)) outputs.push_back(call.result);
     }
 
-    source.open("extern \"C\" void ", loop_name(calls[0]), "(int count, void* const* registers)");
+    source.open("extern \"C\" void ", loop_name(calls[0]), "(int first, int count, void* const* registers)");
     for (const int value : inputs) {
         is_uniform(value) ? source.line("const auto v", value, " = load<", type(value), ">(registers[", value, "], 0);")
                           : source.line("const void* r", value, " = registers[", value, "];");
@@ -96,7 +96,7 @@ void print_loop(Source& source, const Program& program, const Block& block, Run 
     const auto at = [&](int way) { return way == 0 ? "i" : text("i + ", way, " * part"); };
     source.line("const long part = (count + ", kChunk - 1, "L) / ", kChunk, " * ", kChunk / ways, ";");
     source.line("#pragma GCC ivdep");
-    source.open("for (long i = 0; i < part; ++i)");
+    source.open("for (long i = first; i < first + part; ++i)");
     for (const int value : inputs) {
         for (int way = 0; way < ways && !is_uniform(value); ++way)
             source.line("const auto ", name(value, way), " = load<", type(value), ">(r", value, ", ", at(way), ");");
@@ -116,6 +116,32 @@ void print_loop(Source& source, const Program& program, const Block& block, Run 
     source.close();
 }
 
+/// A block of one loop or two keeps its intermediates in the processor, and passes over a contiguous load just once.
+int bytes_in_use(const Program& program) {
+    int bytes = 0;
+    const int fastest =
+        program.nest.direction == Direction::Across ? program.nest.outer_rank - 1 : program.nest.rank() - 1;
+    const auto add = [&](int value) {
+        const Register& each = program.registers[value];
+        bytes += each.size == Register::Size::Chunk ? 0 : register_size(each.dtype);
+    };
+    for_each_tiled_block(program, [&](const Block& block) {
+        if (block.calls.size() > 2) bytes += program.tile_bytes;
+        for (const Block::Load& load : block.loads) {
+            if (load.streams && program.nest.places[load.place].strides[fastest] != StrideClass::Unit) add(load.value);
+        }
+        for (const Block::Fold& fold : block.folds) add(fold.operand);
+        for (const Block::Store& store : block.stores) add(store.value);
+    });
+    for (const Program::Stage& stage : program.stages) {
+        for (const Spread& spread : stage.spreads) add(spread.to);
+        for (const Block::Load& load : stage.before.loads) {
+            if (program.nest.direction == Direction::Across) add(load.value);
+        }
+    }
+    return std::min(bytes, program.tile_bytes);
+}
+
 /// The best of a few times that the calls take on a tile of zeros.
 std::chrono::nanoseconds time_calls(const Program& program, std::span<const Call> calls) {
     constexpr int kCount = 256;
@@ -129,7 +155,7 @@ std::chrono::nanoseconds time_calls(const Program& program, std::span<const Call
     auto best = std::chrono::nanoseconds::max();
     for (int attempt = 0; attempt < 8; ++attempt) {
         const auto start = std::chrono::steady_clock::now();
-        for (const Call& call : calls) call(kCount, registers.data());
+        for (const Call& call : calls) call(0, kCount, registers.data());
         best = std::min(best, std::chrono::steady_clock::now() - start);
     }
     return best;
@@ -157,7 +183,11 @@ void install_fused_loops(Program& program, const Library& library, bool only_if_
             *first = fused;
             block.calls.erase(first + 1, end);
         }
+        if (block.calls.size() != 1 || block.calls[0].fused == nullptr) return;
+        for (Block::Load& load : block.loads)
+            load.by_address = program.registers[load.value].size == Register::Size::Chunk;
     });
+    program.tile_bytes = bytes_in_use(program);
 }
 
 }  // namespace numfuse::cpu

@@ -42,7 +42,7 @@ void run_in_patches(const Program& program, const Arguments& arguments, const Ro
 
     share_out(ceil_div(patches, step), [&](Tasks& tasks) {
         Frame& frame = Frame::enter(program, arguments, routes, kPatchRows * kPatchColumns);
-        frame.outer.walk(arguments, axes);
+        frame.outer.walk(program.nest, arguments, axes);
         while (const auto task = tasks.next()) {
             for (std::int64_t patch = *task * step; patch < std::min(patches, (*task + 1) * step); ++patch) {
                 const std::int64_t column = patch % across * kPatchColumns;
@@ -72,7 +72,7 @@ void run_in_order(const Program& program, const Arguments& arguments, const Rout
 
     share_out(ceil_div(points, step), [&](Tasks& tasks) {
         Frame& frame = Frame::enter(program, arguments, routes, capacity);
-        frame.outer.walk(arguments, axes_from(0, program.nest.rank()));
+        frame.outer.walk(program.nest, arguments, axes_from(0, program.nest.rank()));
         while (const auto task = tasks.next()) {
             const std::int64_t end = std::min(points, (*task + 1) * step);
             for (std::int64_t first = *task * step; first < end; first += frame.outer.count()) {

@@ -12,7 +12,8 @@ constexpr int kToTheEnd = std::numeric_limits<int>::max();
 
 class Builder {
   public:
-    explicit Builder(Program& program) : program_(program), nest_(program.nest), order_(nest_, Keep::Computed) {}
+    Builder(Program& program, bool long_rows)
+        : program_(program), nest_(program.nest), order_(nest_, Keep::Computed), long_rows_(long_rows) {}
 
     void build() {
         for (int value = 0; value < std::ssize(nest_.instructions); ++value) {
@@ -35,19 +36,24 @@ class Builder {
         for (Register& each : program_.registers) {
             if (each.offset < 0) each.offset = reserve(each);
         }
+        program_.tile_bytes = program_.bytes_of(Register::Size::Tile);
     }
 
   private:
+    [[nodiscard]] bool moves_between_rows(int place) const {
+        const StrideClass* const strides = nest_.places[place].strides.data();
+        return std::count(strides, strides + nest_.outer_rank, StrideClass::Zero) < nest_.outer_rank;
+    }
+
     /// Whether it is a load that has one value in a tile across the rows, and that only arithmetic uses.
     [[nodiscard]] bool is_shared_by_rows(int value) const {
         const Instruction& load = nest_.instructions[value];
         if (nest_.direction != Direction::Across || load.code != Code::Load) return false;
-        const StrideClass* const strides = nest_.places[load.source].strides.data();
+
         const auto folds_it = [value](const Instruction& each) {
             return each.code == Code::Fold && each.operands[0] == value;
         };
-        return std::count(strides, strides + nest_.outer_rank, StrideClass::Zero) == nest_.outer_rank &&
-               std::ranges::none_of(nest_.instructions, folds_it) &&
+        return !moves_between_rows(load.source) && std::ranges::none_of(nest_.instructions, folds_it) &&
                std::ranges::count(nest_.stores, value, &Store::value) == 0;
     }
 
@@ -57,14 +63,17 @@ class Builder {
         for (const int value : values) {
             const Instruction& instruction = nest_.instructions[value];
             if (instruction.arity() > 0) built.calls.push_back(call(value, level, spreads));
+            if (instruction.code == Code::Compute) built.cost += info(instruction.op).cost;
             if (instruction.code != Code::Load && instruction.code != Code::Index) continue;
             const GatherLoop gather = instruction.code == Code::Load ? loops().gather(instruction.dtype) : nullptr;
             built.loads.push_back({value, instruction.source, gather, std::ranges::count(loaded_, value) > 0});
+            built.loads.back().streams =
+                gather != nullptr && !built.loads.back().again && moves_between_rows(instruction.source);
             loaded_.push_back(value);
         }
         for (const int value : folds) {
             const auto& [code, dtype, op, source, operands] = nest_.instructions[value];
-            built.folds.push_back({value, as_tile(operands[0], level, spreads), loops().fold(op, dtype),
+            built.folds.push_back({value, spread(operands[0], level, spreads), loops().fold(op, dtype),
                                    loops().map(op, dtype, dtype), identity(op, dtype)});
         }
         for (const auto [place, value] : stores) {
@@ -73,9 +82,9 @@ class Builder {
                                   nest_.instructions[value].code == Code::Compute &&
                                   std::ranges::count(values, value) > 0 && std::ranges::none_of(built.stores, is_value);
             built.stores.push_back(
-                {as_tile(value, level, spreads), place, loops().scatter(nest_.places[place].dtype), in_place});
+                {spread(value, level, spreads), place, loops().scatter(nest_.places[place].dtype), in_place});
         }
-        if (nest_.scatter && level == Level::Outer) built.sink = as_tile(nest_.scatter->value, level, spreads);
+        if (nest_.scatter && level == Level::Outer) built.sink = spread(nest_.scatter->value, level, spreads);
         for (Block::Load& load : built.loads) {
             const bool read_later = level == Level::Outer && !order_.stages.empty();
             load.last_use = read_later ? kToTheEnd : last_use(built, load.value);
@@ -90,20 +99,25 @@ class Builder {
             made.loop = loops().map(instruction.op, nest_.input_dtype(instruction), instruction.dtype);
         for (int i = 0; i < instruction.arity(); ++i) {
             const int operand = instruction.operands[i];
-            const bool uniform = program_.registers[operand].size == Register::Size::Chunk;
-            made.operands[i] = uniform ? operand : as_tile(operand, level, spreads);
+            const bool is_chunk = program_.registers[operand].size == Register::Size::Chunk;
+            made.operands[i] =
+                is_chunk ? operand
+                         : spread(operand, level, spreads, long_rows_ ? Register::Size::Chunk : Register::Size::Tile);
+            const bool uniform = program_.registers[made.operands[i]].size == Register::Size::Chunk;
             made.uniform |= unsigned{uniform} << i;
+            made.steps[i] = uniform ? 0 : register_size(nest_.instructions[operand].dtype);
         }
+        made.steps[3] = register_size(instruction.dtype);
         return made;
     }
 
-    /// The register that has the value at each point of a tile of this level.
-    int as_tile(int value, Level level, std::vector<Spread>& spreads) {
+    /// The register that has the value for each point of a tile of this level.
+    int spread(int value, Level level, std::vector<Spread>& spreads, Register::Size size = Register::Size::Tile) {
         const Level own = order_.levels[value];
         if (own == level || (own == Level::Outer && nest_.direction == Direction::Across)) return value;
-        const auto [known, is_new] = spread_.try_emplace(value, static_cast<int>(program_.registers.size()));
+        const auto [known, is_new] = spread_.try_emplace({value, size}, static_cast<int>(program_.registers.size()));
         if (is_new) {
-            program_.registers.push_back({nest_.instructions[value].dtype, Register::Size::Tile, -1});
+            program_.registers.push_back({nest_.instructions[value].dtype, size, -1});
             (own == Level::Uniform ? program_.spreads : spreads).push_back({value, known->second});
         }
         return known->second;
@@ -127,9 +141,14 @@ class Builder {
             int busy_until;
         };
         std::vector<Slot> slots;
+        // Stored results come first and in order, so that those that are interleaved in memory lie evenly apart.
+        for (const Block::Store& store : block.stores) {
+            Register& result = program_.registers[store.value];
+            if (result.size == Register::Size::Tile && result.offset < 0) result.offset = reserve(result);
+        }
         for (const Call& each : block.calls) {
             Register& result = program_.registers[each.result];
-            if (result.size != Register::Size::Tile) continue;
+            if (result.size != Register::Size::Tile || result.offset >= 0) continue;
             const int size = register_size(result.dtype);
             auto slot = std::ranges::find_if(
                 slots, [&](const Slot& one) { return one.size == size && one.busy_until <= each.result; });
@@ -147,12 +166,15 @@ class Builder {
     Program& program_;
     const Nest& nest_;
     Stages order_;
+    bool long_rows_;
     std::vector<int> loaded_;
-    std::map<int, int> spread_;
+    std::map<std::pair<int, Register::Size>, int> spread_;
 };
 
 }  // namespace
 
-Program::Program(const Nest& source) : nest(source), cost(source.cost()) { Builder(*this).build(); }
+Program::Program(const Nest& source, bool long_rows) : nest(source), cost(source.cost()) {
+    Builder(*this, long_rows).build();
+}
 
 }  // namespace numfuse::cpu

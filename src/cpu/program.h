@@ -22,7 +22,7 @@ struct Register {
 };
 
 /// Several ops compiled into one loop, which finds its operands in the table of registers.
-using FusedLoop = void (*)(int count, std::byte* const* registers);
+using FusedLoop = void (*)(int first, int count, std::byte* const* registers);
 
 struct Call {
     MapLoop loop = nullptr;
@@ -32,9 +32,13 @@ struct Call {
     unsigned uniform = 0;
     int place = -1;  ///< That of a `Code::Gather`, which has no loop.
 
-    void operator()(int count, std::byte* const* registers) const {
-        if (fused != nullptr) return fused(count, registers);
-        loop(count, registers[result], registers[operands[0]], registers[operands[1]], registers[operands[2]], uniform);
+    std::array<int, 4> steps{};  ///< The bytes from point to point of the operands, then of the result.
+
+    /// Computes `count` points of the tile. `first` is a multiple of a chunk.
+    void operator()(int first, int count, std::byte* const* registers) const {
+        if (fused != nullptr) return fused(first, count, registers);
+        const auto at = [&](int value, int which) { return registers[value] + std::ptrdiff_t{first} * steps[which]; };
+        loop(count, at(result, 3), at(operands[0], 0), at(operands[1], 1), at(operands[2], 2), uniform);
     }
 };
 
@@ -46,6 +50,8 @@ struct Block {
         GatherLoop gather;   ///< Null for an index.
         bool again = false;  ///< An earlier stage has loaded it too.
         int last_use = -1;   ///< The last value that is computed from it, or the largest int if it is folded or stored.
+        bool streams = false;     ///< Whether the next tile or row finds it in memory, and not in the cache.
+        bool by_address = false;  ///< A chunk that only a fused loop reads, which needs just its first element.
     };
     struct Fold {
         int value;
@@ -65,6 +71,7 @@ struct Block {
     std::vector<Call> calls;
     std::vector<Fold> folds;
     std::vector<Store> stores;
+    int cost = 0;   ///< Of its calls.
     int sink = -1;  ///< The register that a scatter takes its updates from.
 };
 
@@ -77,7 +84,8 @@ struct Spread {
 /// A nest as calls of vector loops. The compiled tier replaces runs of those calls and nothing else, so both tiers
 /// load, fold and store through the same code.
 struct Program {
-    explicit Program(const Nest& source);
+    /// With `long_rows`, a tile along a row never reaches a second row.
+    Program(const Nest& source, bool long_rows);
 
     struct Stage {
         Block before;
@@ -88,6 +96,7 @@ struct Program {
     Nest nest;
     std::vector<Register> registers;
     std::array<int, 3> bytes_per_element{};  ///< Of each area of a frame, by `Register::Size`.
+    int tile_bytes = 0;                      ///< For each point of a tile, those that had better stay in L1.
     int cost;                                ///< See `Nest::cost`.
 
     std::vector<int> numbers;

@@ -80,7 +80,8 @@ class Summer {
 
         share_out(chunks, [&](Tasks& tasks) {
             Frame& frame = Frame::enter(program_, arguments_, routes_, tile_capacity(program_));
-            for (Tile* tile : {&frame.outer, &frame.inner}) tile->walk(arguments_, axes_from(0, program_.nest.rank()));
+            for (Tile* tile : {&frame.outer, &frame.inner})
+                tile->walk(program_.nest, arguments_, axes_from(0, program_.nest.rank()));
             while (const auto task = tasks.next()) {
                 for (std::int64_t column = 0; column < table_.width; column += columns) {
                     sum_chunk(frame, entries_of(*task), column, std::min(columns, table_.width - column),

@@ -12,7 +12,10 @@ namespace numfuse::cpu {
 
 void run_map(const Program& program, const Arguments& arguments, const Routes& routes);
 
-/// Tiles run along the rows. A row is folded in leaves of 512 elements, and the leaves' totals likewise.
+/// Part of the order of every sum: changing it changes results.
+inline constexpr int kLeaf = 512;
+
+/// Tiles run along the rows. A row is folded in leaves, and the leaves' totals likewise.
 void run_along(const Program& program, const Arguments& arguments, const Routes& routes);
 
 /// Tiles run across the rows. A row is folded in sequence; a long one in stretches, and their totals in sequence.
@@ -29,8 +32,8 @@ inline Axes axes_from(int first, int end) {
 /// The most points whose registers stay in L1.
 inline int tile_capacity(const Program& program) {
     constexpr unsigned kBudget = 24 << 10;
-    const unsigned bytes = std::max(program.bytes_of(Register::Size::Tile), 1);
-    return std::clamp(static_cast<int>(std::bit_floor(kBudget / bytes)), 256, 2048);
+    const unsigned bytes = std::max(program.tile_bytes, 1);
+    return std::clamp(static_cast<int>(std::bit_floor(kBudget / bytes)), 256, 4096);
 }
 
 /// Enough points to be worth a thread's while, and few enough for the threads to finish together.

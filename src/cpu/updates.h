@@ -55,7 +55,7 @@ void for_each_update(const Program& program, const Arguments& arguments, const R
     const std::int64_t capacity = std::min<std::int64_t>(tile_capacity(program), arguments.rows());
     const std::int64_t step = std::max<std::int64_t>(capacity / table.width, 1);
     Frame& frame = Frame::enter(program, arguments, routes, static_cast<int>(capacity));
-    frame.outer.walk(arguments, axes_from(0, program.nest.rank()));
+    frame.outer.walk(program.nest, arguments, axes_from(0, program.nest.rank()));
     IndexReader reader(table, program.nest.scatter.value().index);
     for (; first < end; first += step) {
         const std::int64_t count = std::min(step, end - first);
