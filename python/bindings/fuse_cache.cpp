@@ -39,13 +39,13 @@ nb::object run_as_given(nb::handle body, const Call& call) {
     return own(PyObject_Vectorcall(body.ptr(), call.positional.data(), call.positional.size(), call.keywords));
 }
 
-nb::object for_caller(nb::object result, const Signature& signature) {
+nb::object for_caller(nb::object result, const CallSignature& signature) {
     if (!signature.is_numpy()) return result;
     return helper("to_numpy")(result, list_of(signature.given), list_of(signature.arrays));
 }
 
 /// Runs the body on the signature's own arrays.
-nb::object run_body(nb::handle body, const Call& call, const Signature& signature) {
+nb::object run_body(nb::handle body, const Call& call, const CallSignature& signature) {
     if (!signature.is_numpy()) return run_as_given(body, call);
     nb::dict keywords;
     for (Py_ssize_t i = 0; i < call.keyword_count(); ++i)
@@ -56,7 +56,7 @@ nb::object run_body(nb::handle body, const Call& call, const Signature& signatur
 
 /// Work on borrowed arrays is done when `work` ends, however it ends.
 template <class Work>
-nb::object deferring(const Signature& signature, int borrowed_slots, Work work) {
+nb::object deferring(const CallSignature& signature, int borrowed_slots, Work work) {
     if (!signature.is_numpy()) return work();
     Deferral deferral(std::span(signature.slots).first(borrowed_slots));
     nb::object result;
@@ -78,7 +78,7 @@ struct FusedCache::Recording {
     Recording(nb::list given, nb::handle places) : values(std::move(given)), guards(places) {}
 
     /// Whether the body would be given the same values, but perhaps for numbers, and would find the same state.
-    [[nodiscard]] bool fits(const Signature& signature, bool whatever_numbers) const {
+    [[nodiscard]] bool fits(const CallSignature& signature, bool whatever_numbers) const {
         for (int i = 0; i < signature.values.size(); ++i) {
             PyObject* value = PyList_GET_ITEM(values.ptr(), i);
             if (!is_same_value(signature.values[i], value) && !(whatever_numbers && is_number(value))) return false;
@@ -95,7 +95,7 @@ struct FusedCache::Recording {
     }
 
     /// Adds the captured storages to the signature's, if the replay holds for them all.
-    bool complete(Signature& signature) const {
+    bool complete(CallSignature& signature) const {
         Replay::Slots& slots = signature.slots;
         if (!aliases_alike(slots)) return false;
         const int arguments = slots.size();
@@ -116,13 +116,13 @@ struct FusedCache::Recording {
 };
 
 struct FusedCache::Entry {
-    Signature::Key key;
+    CallSignature::Key key;
     std::vector<std::shared_ptr<Recording>> recordings;
     Backoff backoff{kFreeRecordings};
 };
 
 nb::object FusedCache::call(nb::handle body, const Call& call) {
-    Signature signature(call);
+    CallSignature signature(call);
     const auto run_plainly = [&] {
         nb::object result = run_as_given(body, call);
         return signature.is_numpy() ? helper("to_numpy")(result, nb::list(), nb::list()) : result;
@@ -163,7 +163,7 @@ nb::object FusedCache::call(nb::handle body, const Call& call) {
 }
 
 /// Runs the body, and keeps what it did if that can be repeated. Null, without running it, if that is sure to fail.
-nb::object FusedCache::record(nb::handle body, const Call& call, Signature& signature, Entry& entry) {
+nb::object FusedCache::record(nb::handle body, const Call& call, CallSignature& signature, Entry& entry) {
     const nb::list values = list_of(signature.values);
     const nb::object places = helper("watch")(body, values);
     if (places.is_none()) return {};
@@ -195,14 +195,14 @@ nb::object FusedCache::record(nb::handle body, const Call& call, Signature& sign
     });
 }
 
-std::shared_ptr<FusedCache::Entry> FusedCache::find(const Signature& signature) {
+std::shared_ptr<FusedCache::Entry> FusedCache::find(const CallSignature& signature) {
     const auto found = std::ranges::find_if(entries_, [&](const auto& entry) { return entry->key == signature.key; });
     if (found == entries_.end()) return nullptr;
     move_to_front(entries_, found);
     return entries_.front();
 }
 
-std::shared_ptr<FusedCache::Entry> FusedCache::add(const Signature& signature) {
+std::shared_ptr<FusedCache::Entry> FusedCache::add(const CallSignature& signature) {
     auto entry = std::make_shared<Entry>();
     entry->key = signature.key;
     add_in_front(entries_, entry, kMostEntries);

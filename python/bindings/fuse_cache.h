@@ -43,9 +43,9 @@ class FusedCache {
 
     static constexpr int kMostEntries = 64;
 
-    std::shared_ptr<Entry> find(const Signature& signature);
-    std::shared_ptr<Entry> add(const Signature& signature);
-    nb::object record(nb::handle body, const Call& call, Signature& signature, Entry& entry);
+    std::shared_ptr<Entry> find(const CallSignature& signature);
+    std::shared_ptr<Entry> add(const CallSignature& signature);
+    nb::object record(nb::handle body, const Call& call, CallSignature& signature, Entry& entry);
 
     // The most recent first. A body may call its own function again, so whatever is in use is shared.
     std::vector<std::shared_ptr<Entry>> entries_;

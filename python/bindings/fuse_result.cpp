@@ -22,7 +22,7 @@ bool is_immutable(PyObject* object) {
 
 class ResultRecipe::Reader {
   public:
-    Reader(const Signature& signature, const Guards& guards, Needs& needs)
+    Reader(const CallSignature& signature, const Guards& guards, Needs& needs)
         : signature_(signature), guards_(guards), needs_(needs) {}
 
     /// The step that makes the object, or -1.
@@ -64,7 +64,7 @@ class ResultRecipe::Reader {
 
     std::optional<Step> describe(PyObject* object, int depth) {  // NOLINT(misc-no-recursion)
         if (is_immutable(object)) return constant(object);
-        const Signature::Leaves& arguments = signature_.arrays;
+        const CallSignature::Leaves& arguments = signature_.arrays;
         if (const auto* found = std::ranges::find(arguments, object); found != arguments.end())
             return Step{Step::Kind::Argument, {}, static_cast<int>(found - arguments.begin()), {}, {}};
         if (const auto* found = std::ranges::find(arguments, object, root_of); found != arguments.end())
@@ -101,19 +101,19 @@ class ResultRecipe::Reader {
         return slots.size() + static_cast<int>(position);
     }
 
-    const Signature& signature_;
+    const CallSignature& signature_;
     const Guards& guards_;
     Needs& needs_;
     std::unordered_map<PyObject*, Seen> seen_;
 };
 
-std::vector<Py_ssize_t> ResultRecipe::count_references(const Signature& signature) {
+std::vector<Py_ssize_t> ResultRecipe::count_references(const CallSignature& signature) {
     std::vector<Py_ssize_t> counts;
     for (PyObject* array : signature.arrays) counts.push_back(Py_REFCNT(array));
     return counts;
 }
 
-std::optional<ResultRecipe> ResultRecipe::of(nb::handle result, const Signature& signature, const Guards& guards,
+std::optional<ResultRecipe> ResultRecipe::of(nb::handle result, const CallSignature& signature, const Guards& guards,
                                              const std::vector<Py_ssize_t>& references, Needs& needs) {
     Reader reader(signature, guards, needs);
     if (reader.read(result.ptr(), 0) < 0 || !reader.is_self_contained(references)) return std::nullopt;
@@ -122,7 +122,7 @@ std::optional<ResultRecipe> ResultRecipe::of(nb::handle result, const Signature&
     return recipe;
 }
 
-nb::object ResultRecipe::make(const Signature& signature) const {
+nb::object ResultRecipe::make(const CallSignature& signature) const {
     SmallVector<nb::object, 8> made;
     const auto make_one = [&](const Step& step) -> nb::object {
         auto* const type = reinterpret_cast<PyTypeObject*>(step.object.ptr());

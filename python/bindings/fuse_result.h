@@ -19,14 +19,14 @@ class ResultRecipe {
     };
 
     /// The counts of references to the call's arrays, to be taken before the body runs.
-    static std::vector<Py_ssize_t> count_references(const Signature& signature);
+    static std::vector<Py_ssize_t> count_references(const CallSignature& signature);
 
     /// Nothing if the result holds an object that cannot be made again, or if the body has kept a part of it or an
     /// argument. The caller must hold one reference to the result.
-    static std::optional<ResultRecipe> of(nb::handle result, const Signature& signature, const Guards& guards,
+    static std::optional<ResultRecipe> of(nb::handle result, const CallSignature& signature, const Guards& guards,
                                           const std::vector<Py_ssize_t>& references, Needs& needs);
 
-    [[nodiscard]] nb::object make(const Signature& signature) const;
+    [[nodiscard]] nb::object make(const CallSignature& signature) const;
 
     int traverse(visitproc visit, void* arg) const;
 

@@ -63,7 +63,7 @@ bool is_same_value(PyObject* one, PyObject* other) {
     return (PyLong_CheckExact(one) || PyUnicode_CheckExact(one)) && nb::handle(one).equal(nb::handle(other));
 }
 
-Signature::Signature(const Call& call) {
+CallSignature::CallSignature(const Call& call) {
     const Settings& now = settings();
     key.push_back(now.device.gpu * 4 + int{now.deterministic} * 2 + int{now.fast_math});
     key.push_back(std::ssize(call.positional));
@@ -82,7 +82,7 @@ Signature::Signature(const Call& call) {
     }
 }
 
-void Signature::add(PyObject* object, int depth) {  // NOLINT(misc-no-recursion): it is at most kDeepest deep
+void CallSignature::add(PyObject* object, int depth) {  // NOLINT(misc-no-recursion): it is at most kDeepest deep
     is_whole = is_whole && depth < kDeepest && key.size() < kMostWords;
     if (!is_whole) return;
     PyTypeObject* type = Py_TYPE(object);
@@ -110,7 +110,7 @@ void Signature::add(PyObject* object, int depth) {  // NOLINT(misc-no-recursion)
     }
 }
 
-void Signature::borrow_arrays() {
+void CallSignature::borrow_arrays() {
     std::vector<HostArray> hosts;
     nb::list owners;
     for (PyObject* object : given) {
@@ -129,7 +129,7 @@ void Signature::borrow_arrays() {
     }
 }
 
-void Signature::describe_arrays() {
+void CallSignature::describe_arrays() {
     is_numpy() ? borrow_arrays() : void(arrays = given);
     for (PyObject* object : arrays) {
         const Ref<Storage>& storage = array_of(object).storage;
@@ -138,7 +138,7 @@ void Signature::describe_arrays() {
     add_forms(key);
 }
 
-void Signature::add_forms(Key& words) const {
+void CallSignature::add_forms(Key& words) const {
     for (PyObject* object : arrays) {
         const Array& array = peek(object);
         words.push_back(std::int64_t{position_in(arrays, object)} << 32 | position_in(slots, array.storage));
@@ -151,8 +151,8 @@ void Signature::add_forms(Key& words) const {
     }
 }
 
-bool Signature::still_describes(const Call& call) const {
-    Signature now(call);
+bool CallSignature::still_describes(const Call& call) const {
+    CallSignature now(call);
     add_forms(now.key);
     return now.given == given && now.values == values && now.key == key;
 }

@@ -20,12 +20,12 @@ LayoutRef layout_of(PyArrayObject* array);
 bool is_same_value(PyObject* one, PyObject* other);
 
 /// The arguments of a call of a fused function, with their tuples, lists and dicts taken apart.
-class Signature {
+class CallSignature {
   public:
     using Key = SmallVector<std::int64_t, 48>;
     using Leaves = SmallVector<PyObject*, 8>;
 
-    explicit Signature(const Call& call);
+    explicit CallSignature(const Call& call);
 
     /// Makes arrays over the memory of NumPy's, if it `is_numpy`, and completes the key.
     void describe_arrays();

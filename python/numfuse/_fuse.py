@@ -89,19 +89,20 @@ def call_borrowed(
     body: Callable[..., Any], args: list[Any], kwargs: dict[str, Any], given: list[Any], borrowed: list[Any]
 ) -> Any:
     lender = _Lender(given, borrowed)
+    device, _core.settings.device = _core.settings.device, _core.Device("cpu")
     try:
-        with _core.Device("cpu"):
-            return body(*map(lender.lend, args), **{name: lender.lend(value) for name, value in kwargs.items()})
+        return body(*map(lender.lend, args), **{name: lender.lend(value) for name, value in kwargs.items()})
     finally:
+        _core.settings.device = device
         lender.carry_back()
 
 
 def _reduce(self: _core.Fused) -> str | tuple[Any, ...]:
     """Pickles by name where the decorator has taken the function's place."""
     name = getattr(self, "__qualname__", "")
-    found = functools.reduce(
-        lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(self.__module__)
-    )
+    found: object = sys.modules.get(self.__module__)
+    for part in name.split("."):
+        found = getattr(found, part, None)
     return name if found is self else (fuse, (self._body,))
 
 

@@ -96,11 +96,15 @@ class _Walk:
 
     def run(self, roots: Iterable[object]) -> None:
         self._reach(*roots)
-        while self._queue:
+        try:
             while self._queue:
-                self._visit(self._queue.pop())
-            for look in self._namespaces:
-                look()
+                while self._queue:
+                    self._visit(self._queue.pop())
+                for look in self._namespaces:
+                    look()
+        finally:
+            # They make a cycle, whose collection would upset the reference counts that show a leak.
+            self._namespaces.clear()
 
     def _reach(self, *values: object) -> None:
         for value in values:
