@@ -5,6 +5,7 @@ two-stream instability. Time is in units of the inverse plasma frequency, and sp
 """
 
 import argparse
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     print(f"{options.particles} particles, {options.cells} cells, {options.steps} steps\n")
-    energies = compare(lambda *beams: simulate(*beams, options.cells, options.steps), *two_beams(options.particles))
+    energies = compare(partial(simulate, cells=options.cells, steps=options.steps), *two_beams(options.particles))
     print(f"\nthe field's energy went from {energies[0]:.3g} to {energies[-1]:.3g}")
 
 

@@ -44,16 +44,25 @@ Bounds bounds_on_host(nb::handle integers) {
     return bounds;
 }
 
-View upload_indices(PyObject* object, Device device) {
+KeyItem upload_indices(PyObject* object, Device device) {
     const nb::object host = own(PyArray_FROM_O(object));
     PyArrayObject* array = numpy_array(host);
-    if (PyArray_SIZE(array) == 0 && !PyArray_Check(object)) return copy_in(host.ptr(), device, DType::Int64);
-    if (!PyArray_ISINTEGER(array) && !PyArray_ISBOOL(array)) throw NotNative();
-    View indices = copy_in(host.ptr(), device);
-    if (is_integer(indices.dtype) && indices.size() != 0 && (!device.is_cpu() || indices.size() <= kFewIndices)) {
+    if (PyArray_SIZE(array) == 0 && !PyArray_Check(object)) return {{}, copy_in(host.ptr(), device, DType::Int64), {}};
+    if (PyArray_ISBOOL(array)) return {{}, copy_in(host.ptr(), device), PyArray_CountNonzero(array)};
+    if (!PyArray_ISINTEGER(array)) throw NotNative();
+    const View indices = copy_in(host.ptr(), device);
+    if (indices.size() != 0 && (!device.is_cpu() || indices.size() <= kFewIndices)) {
         set_bounds(indices, bounds_on_host(host));
     }
-    return indices;
+    return {{}, indices, {}};
+}
+
+KeyItem array_item(PyObject* object, Device device) {
+    if (!is_array(object)) return upload_indices(object, device);
+    const View& array = array_of(object);
+    if (is_inexact(array.dtype)) throw NotNative();
+    const bool travels = is_scalar(object) && array.device().is_cpu() && !device.is_cpu();
+    return travels ? upload_indices(numpy_scalar(object).ptr(), device) : KeyItem{{}, array, {}};
 }
 
 }  // namespace
@@ -88,19 +97,12 @@ Selection selected(const Array& array, Objects items) {
     std::vector<KeyItem> key;
     key.reserve(items.size());
     for (PyObject* item : items) {
-        key.push_back(is_subscript(item) ? KeyItem{parse_subscript(item), {}}
-                                         : KeyItem{{}, index_array(item, array.device())});
+        key.push_back(is_subscript(item) ? KeyItem{parse_subscript(item), {}, {}} : array_item(item, array.device()));
     }
     return select(array, key);
 }
 
-View index_array(PyObject* object, Device device) {
-    if (!is_array(object)) return upload_indices(object, device);
-    const View& array = array_of(object);
-    if (is_inexact(array.dtype)) throw NotNative();
-    const bool travels = is_scalar(object) && array.device().is_cpu() && !device.is_cpu();
-    return travels ? upload_indices(numpy_scalar(object).ptr(), device) : array;
-}
+View index_array(PyObject* object, Device device) { return array_item(object, device).array; }
 
 View integer_array(PyObject* object, Device device) {
     const View indices = index_array(object, device);

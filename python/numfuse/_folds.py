@@ -14,6 +14,7 @@ from ._fallback import run_in_numpy
 from ._host import is_native, snapshot
 from ._views import as_arrays, moveaxis
 
+_ADD: Any = _core.ufuncs["add"]
 _TOTALS: dict[str, Callable[..., Any]] = {"add": _core.sum, "multiply": _core.prod}
 _CHOICES: dict[str, Callable[..., Any]] = {
     "minimum": _core.min,
@@ -85,11 +86,11 @@ def reduce(
     dtype: DTypeLike | None = None,
     out: Any = None,
     keepdims: bool = False,
-    initial: Any = np._NoValue,  # type: ignore[attr-defined]
+    initial: Any = np._NoValue,
     where: ArrayLike = True,
 ) -> Any:
     out = _lone(out)
-    options: dict[str, Any] = {} if initial is np._NoValue else {"initial": initial}  # type: ignore[attr-defined]
+    options: dict[str, Any] = {} if initial is np._NoValue else {"initial": initial}
     options |= {} if where is True else {"where": where}
     if self.__name__ in _TOTALS:
         return _TOTALS[self.__name__](array, axis, dtype, out, keepdims, **options)
@@ -103,7 +104,7 @@ def reduce(
     given = {"initial": snapshot(initial)} if "initial" in options else {}
     natural = self._numpy.reduce(_miniature(source), axis, dtype, keepdims=True, **given).dtype
     terms = source.astype(_working_dtype(source, dtype, out, natural), copy=False)
-    identity = None if self.identity is None else self._numpy.reduce(np.empty(0, terms.dtype), dtype=terms.dtype)
+    identity: Any = None if self.identity is None else self._numpy.reduce(np.empty(0, terms.dtype), dtype=terms.dtype)
     if where is not True:
         terms = _core.where(_core.broadcast_to(as_arrays([terms, where])[1], terms.shape), terms, identity)
 
@@ -116,11 +117,21 @@ def reduce(
     return _deliver(result, out, f"{self.__name__}.reduce")
 
 
+def _fold_consecutive_segments(self: ufunc, rows: ndarray, starts: ndarray) -> ndarray:
+    """Begins with each segment's first row, and scatters the others into it. What is left goes to a spare last row."""
+    marks = _core.zeros(len(rows), np.min_scalar_type(-len(starts) - 1), device=rows.device)
+    _ADD.at(marks, starts, marks.dtype.type(1))
+    segments = _core.where(marks, -1, _ADD.accumulate(marks, dtype=marks.dtype) - 1)
+    totals = _core.take(rows, _core.concatenate([starts, starts[:1]]), 0, mode="clip")
+    self.at(totals, segments, rows)
+    return totals[:-1]
+
+
 def _fold_segments(self: ufunc, rows: ndarray, starts: ndarray) -> ndarray:
-    """Begins with each segment's first row, and scatters the others into it. Segments may overlap."""
+    """The same for segments that may overlap, whose rows must be gathered first."""
     ends = _core.concatenate([starts[1:], _core.full(1, len(rows), device=rows.device)])
     counts = _core.clip(ends - starts - 1, 0, None)
-    passed = _core.ufuncs["add"].accumulate(counts)
+    passed = _ADD.accumulate(counts)
     steps = _core.arange(int(passed[-1]), device=rows.device)
     segments = _core.searchsorted(passed, steps, "right")
     totals = _core.take(rows, starts, 0)
@@ -149,7 +160,10 @@ def reduceat(
     # NumPy sums a segment pairwise. A sum in sequence is as accurate only in a wider type.
     is_float_sum = self.__name__ == "add" and terms.dtype.kind in "fc"
     wide = terms.astype(np.promote_types(terms.dtype, np.float64), copy=False) if is_float_sum else terms
-    totals = moveaxis(_fold_segments(self, moveaxis(wide, axis, 0), starts), 0, axis)
+    # The spare row must not meet a negative base as an exponent.
+    are_consecutive = self.__name__ != "power" and (starts[1:] >= starts[:-1]).all()
+    fold = _fold_consecutive_segments if are_consecutive else _fold_segments
+    totals = moveaxis(fold(self, moveaxis(wide, axis, 0), starts), 0, axis)
     return _deliver(totals.astype(terms.dtype, "C"), out, f"{self.__name__}.reduceat")
 
 

@@ -13,4 +13,4 @@ def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: n
     array, chosen = as_arrays([a, condition])
     if chosen.ndim != 1:
         raise ValueError("condition must be a 1-d array")
-    return _core.take(array, chosen.nonzero()[0], axis, out)
+    return _core.take(array, _core.flatnonzero(chosen), axis, out)

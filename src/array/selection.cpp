@@ -89,6 +89,13 @@ Selection checked_for_device(Selection selection) {
     fail(ErrorKind::Index, "shape mismatch: indexing arrays could not be broadcast together with shapes ", shapes);
 }
 
+View true_positions(const Pick& mask) {
+    if (!mask.true_count.has_value()) return flat_nonzero(mask.indices);
+    const View flat = reshape({mask.indices}, {mask.indices.size()});
+    return create(primitive::Call{Routine::Nonzero, Op::cast, 0, &flat, DType::Int64,
+                                  dense_layout({*mask.true_count}, itemsize(DType::Int64))});
+}
+
 View integer_map(Op op, const View& integers, std::int64_t number) {
     return map(op, DType::Int64, {integers, Input::weak_int(number)});
 }
@@ -141,6 +148,7 @@ Selection select(const Array& array, std::span<const KeyItem> key) {
         if (is_array(item)) {
             if (selection.picks.empty() && are_arrays_adjacent(key)) selection.position = kept_axis;
             selection.picks.push_back({item.array, axes_of(*kept.layout, kept_axis, count), axis});
+            selection.picks.back().true_count = item.true_count;
             if (selection.picks.back().is_mask()) check_mask_shape(selection.picks.back());
             for (int i = 0; i < count; ++i) picked |= axis_bit(kept_axis + i);
         }
@@ -177,7 +185,7 @@ Dims resolve_masks(Selection& selection) {
     Dims shape;
     for (Pick& pick : selection.picks) {
         if (!pick.is_mask()) continue;
-        pick.indices = flat_nonzero(pick.indices);
+        pick.indices = true_positions(pick);
         pick.range = Pick::Range::CountsFromStart;
     }
     for (const Pick& pick : selection.picks) {

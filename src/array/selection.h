@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace numfuse::np {
 struct KeyItem {
     Subscript subscript;
     View array;
+    std::optional<std::int64_t> true_count;  ///< Of a mask, if it is known without a wait.
 };
 
 /// An array that picks positions, counted in C order, among some of another's axes.
@@ -23,6 +25,7 @@ struct Pick {
     LayoutRef among;
     int axis = 0;  ///< The first of those axes, for errors.
     Range range = Range::Unchecked;
+    std::optional<std::int64_t> true_count;
 
     [[nodiscard]] bool is_mask() const { return indices.dtype == DType::Bool; }
 };

@@ -11,10 +11,11 @@ KEYS = """
     i | [0, -1, 0] | [] | [[1], [2]] | (1, 2), | range(3) | np.array([4, -5], 'int8') | grid | i[::-1] | i[:0]
     i, j | i, j, i | i[:, None], j | grid, 1 | :, i | :, :, j | ..., grid | i, :, j | :, i, j | :, i, ..., j
     :, i, None, j | 1, :, j | :, 1, j | None, i, None | -50:3, j | 80:-80:-2, j | 9:12, j | ::2, ::-2, j | i, ::2, 1::3
-    [], [99] | xp.array(2) | xp.array(2), ... | xp.array(1), np.array(2), -1 | xp.array(1), 2, 3, ... | np.array(1), :, j
-    x > 5 | x > 99 | x[..., 0] > 5 | x[:, 0, 0] > 5 | :, x[0] > 5 | ..., x[0, 0] > 5 | 1, x[0] > 5 | 1, :, x[0, 0] > 5
-    None, x[..., 0] > 5, ::2 | [True, False, True, False, True], j[:3] | i[:2], np.eye(6, 7, 5, bool)
-    True | False | np.True_, 1 | :, True, i | xp.array(True) | x.sum() > 0 | True, True | ..., False
+    [], [99] | xp.array(2) | xp.array(2), ... | xp.array(1), np.array(2), -1 | xp.array(1), 2, 3, ...
+    np.array(1), :, j | x > 5 | x > 99 | x[..., 0] > 5 | x[:, 0, 0] > 5 | :, x[0] > 5 | ..., x[0, 0] > 5 | 1, x[0] > 5
+    1, :, x[0, 0] > 5 | None, x[..., 0] > 5, ::2 | [True, False, True, False, True], j[:3]
+    i[:2], np.eye(6, 7, 5, bool) | True | False | np.True_, 1 | :, True, i | xp.array(True) | x.sum() > 0
+    np.zeros(5, bool) | True, True | ..., False
 """
 KEYS = [key.strip() for line in KEYS.strip().splitlines() for key in line.split(" | ")]
 

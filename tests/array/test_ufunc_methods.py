@@ -155,7 +155,7 @@ def test_every_binary_ufunc_reduces(agree, refuse, name, dtype):
     def body(xp, x):
         ufunc = getattr(xp, name)
         folds = ufunc.reduce(x), ufunc.reduce(x.T, 1, keepdims=True), ufunc.reduce(x[0], initial=1), ufunc.reduce(x[:1])
-        return folds, ufunc.reduceat(x, [0, 2, 2, 4, 1]), ufunc.reduceat(x, xp.array([3, 29]), axis=1)
+        return folds, ufunc.reduceat(x, [0, 2, 2, 4, 1]), ufunc.reduceat(x, xp.array([3, 7, 7, 29]), axis=1)
 
     values = sample((5, 30), dtype) if dtype != "float64" else sample((5, 30), dtype) / 20 + 0.5
     rounds = name in ROUNDING | {"add", "multiply"} and (dtype == "float64" or name not in ("add", "multiply", "power"))

@@ -6,6 +6,15 @@ from .expressions import SLICES, Expressions, Rejected
 from .program import Step
 
 
+def _largest_result(array, key):
+    """A bound on the size of `array[key]`, which may be too large to try."""
+    arrays = [np.asarray(item) for item in key if isinstance(item, list | np.ndarray)]
+    if arrays[0].dtype == bool:
+        return array.size
+    first_of_each = tuple(0 if isinstance(item, list | np.ndarray) else item for item in key)
+    return np.size(array[first_of_each]) * np.broadcast(*arrays).size
+
+
 class Indexing(Expressions):
     def index_shape(self):
         """Often one that a variable has, so that it can give the values."""
@@ -13,9 +22,9 @@ class Indexing(Expressions):
             return f"{self.array(1)}.shape[:{self.rng.choice([1, 1, 2])}]"
         return self.rng.choice(["(a,)", "(b,)", "(c,)", "(3,)", "(j, 1)", "(2, c)", "(1500,)"])
 
-    def indices(self, extent, shape):
+    def indices(self, extent, shape, any_shape=False):
         """Integers for an axis, with repeats: made here, on the host, or of a variable's values."""
-        pick = self.rng.random()
+        pick = self.rng.uniform(0 if any_shape else 0.3, 1)
         if pick < 0.1:
             return self.rng.choice(["[0]", "[-1, 0, -1]", "[[i], [0]]"])
         if pick < 0.3:
@@ -46,7 +55,7 @@ class Indexing(Expressions):
             return ", ".join([":"] * first + [self.mask(f"{source}[{part}]")])
         shape, chosen = self.index_shape(), self.rng.choice([0, self.rng.randrange(ndim)])
         parts = [
-            self.indices(f"{code}.shape[{axis}]", shape)
+            self.indices(f"{code}.shape[{axis}]", shape, any_shape=True)
             if axis == chosen or self.chance(0.2)
             else self.rng.choice([*SLICES, ":", ":", ":", "0", "-1"])
             for axis in range(ndim)
@@ -60,8 +69,10 @@ class Indexing(Expressions):
         name = self.array(1)
         code = self.rng.choice([name] * 4 + [f"{name}.T", f"{name}[::-1]", f"{name}[..., ::2]"])
         key = self.picking_key(code)
-        shapes = [eval(f"np.broadcast_to(np.empty((), []), {code}.shape)[{key}].shape", scope) for scope in self.scopes]
-        if max(map(np.prod, shapes)) > self.limit:
+        if any(
+            _largest_result(eval(code, scope), eval(f"np.index_exp[{key}]", scope)) > self.limit
+            for scope in self.scopes
+        ):
             raise Rejected
         return name, code, key
 
@@ -72,12 +83,12 @@ class Indexing(Expressions):
             mode = self.rng.choice(["wrap", "clip"])
             return f"xp.take({code}, {self.indices('99', '(3,)')}, {self.rng.choice([None, 0, -1])}, mode={mode!r})"
         if pick < 0.2:
-            return f"xp.take_along_axis({code}, xp.asarray({self.indices(extent, f'{code}.shape')}), -1)"
+            return f"xp.take_along_axis({code}, {self.indices(extent, f'{code}.shape')}, -1)"
         if pick < 0.25 and self.kind(code) != "c":
             values = self.variable(lambda value: value.dtype.kind != "c")
             return f"xp.searchsorted(xp.sort({code}, None), {values}, {self.rng.choice(['left', 'right'])!r})"
         if pick < 0.3:
-            return f"xp.bincount(xp.abs({self.indices(extent, '(b,)')}), minlength=j)"
+            return f"xp.bincount(xp.abs({self.indices(extent, '(b,)', any_shape=True)}), minlength=j)"
         return self.map(f"{code}[{key}]", self.rng.choice([0, 0, 1, 2]), within=True)
 
     def values_for(self, target, dtype):

@@ -4,6 +4,7 @@ NumPy and unfused numfuse run in step. Where a line may round differently, its r
 then copied into NumPy's run, so that every other line is compared to the bit however much rounding came before it.
 """
 
+import contextlib
 import dataclasses
 import warnings
 
@@ -14,7 +15,8 @@ from numfuse import _core
 from support.arrays import assert_nowhere, assert_same, assert_same_kind, differing_bits
 from support.engine import settings
 
-from .program import ERRORS, Scope, Step
+from .blocks import in_blocks
+from .program import ERRORS, Scope, Step, data
 from .rounding import assert_accurate
 
 
@@ -104,7 +106,7 @@ def _run_beside_numpy(program, arguments):
     return trace
 
 
-def _run_fused(program, arguments, trace, before_running):
+def _run_fused(program, scope, arguments, trace, before_running):
     seen = []
 
     def see(array):
@@ -115,7 +117,7 @@ def _run_fused(program, arguments, trace, before_running):
         before_running(*arrays)
         nf.eval(*arrays)
 
-    scope = Scope(nf, arguments, see, start)
+    scope.restart(arguments, see=see, start=start)
     for step, want in trace:
         try:
             if step.raises:
@@ -130,6 +132,14 @@ def _run_fused(program, arguments, trace, before_running):
             raise Failure(dataclasses.replace(program, steps=steps), True, step, arguments, fault) from fault
 
 
+def _rehearse(scope, arguments, trace):
+    """Runs the steps on other data, so that their fused functions have recordings to replay."""
+    scope.restart(arguments, data=lambda shape, dtype, seed, *rest: data(shape, dtype, seed + 1, *rest))
+    for step, _ in trace:
+        with contextlib.suppress(NameError, *ERRORS):
+            scope.run(step.code)
+
+
 def _specified_trace(program, arguments):
     while True:
         try:
@@ -139,12 +149,19 @@ def _specified_trace(program, arguments):
             program = dataclasses.replace(program, steps=program.steps[:position] + program.steps[position + 1 :])
 
 
-def judge(program, tier, compile_for_cuda=False):
-    """Raises a `Failure` if anything differs. The unfused run is interpreted on one thread, whatever the other is."""
+def judge(program, tier, compile_for_cuda=False, decorated=False):
+    """Raises a `Failure` if anything differs. The unfused run is interpreted on one thread, whatever the other is.
+
+    If `decorated`, the fused run goes through `nf.fuse`, with the same functions for all of the program's arguments.
+    """
+    scope = Scope(nf, program.runs[0])
     before_running = _core.compile_for_cuda if compile_for_cuda else lambda *arrays: None
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         for arguments in program.runs:
             with settings(lazy=False, cpu_tier="interpreter", threads=1):
                 trace = _specified_trace(program, arguments)
             with settings(lazy=True, cpu_tier=tier, threads=program.threads):
-                _run_fused(program, arguments, trace, before_running)
+                if decorated:
+                    trace = list(in_blocks(trace))
+                    _rehearse(scope, arguments, trace)
+                _run_fused(program, scope, arguments, trace, before_running)

@@ -50,8 +50,14 @@ def _compiled(code):
 class Scope(dict):
     """The variables of one run. `see(x)` reads an array, and `start(x, ...)` computes some without reading them."""
 
-    def __init__(self, xp, arguments, see=lambda array: None, start=lambda *arrays: None):
-        super().__init__(zip(PARAMETERS, arguments, strict=True), np=np, xp=xp, data=data, see=see, start=start)
+    def __init__(self, xp, arguments, **functions):
+        super().__init__(np=np, xp=xp)
+        self.restart(arguments, **functions)
+
+    def restart(self, arguments, data=data, see=lambda array: None, start=lambda *arrays: None):
+        for name in self.arrays():
+            del self[name]
+        self.update(zip(PARAMETERS, arguments, strict=True), data=data, see=see, start=start)
 
     def run(self, code):
         exec(_compiled(code), self)

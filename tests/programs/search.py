@@ -54,7 +54,7 @@ def _minimise(program, failure, attempt):
     return failure
 
 
-def search(name, count, tier="interpreter", compile_for_cuda=False):
+def search(name, count, tier="interpreter", **options):
     """Judges `count` programs. If the process crashes, the guilty one is left in the temporary folder."""
     device = str(_core.settings.device)
     latest = Path(tempfile.mkdtemp(prefix="numfuse-program-")) / "program.py"
@@ -62,7 +62,7 @@ def search(name, count, tier="interpreter", compile_for_cuda=False):
 
     def attempt(program):
         latest.write_text(program.script(True, tier, device))
-        judge(program, tier, compile_for_cuda)
+        judge(program, tier, **options)
 
     @hypothesis.seed(f"{SEED} {name}")
     @hypothesis.settings(

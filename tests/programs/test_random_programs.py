@@ -11,6 +11,11 @@ def test_on_the_default_device(batch):
     search(f"default {batch}", 40 if ON_CPU else 10)
 
 
+@pytest.mark.parametrize("batch", range(8))
+def test_replayed_by_the_decorator(batch):
+    search(f"decorated {batch}", 40 if ON_CPU else 10, decorated=True)
+
+
 @cpu_only
 @needs_compiler
 @pytest.mark.parametrize("batch", range(4))
