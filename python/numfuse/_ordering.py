@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
+from ._attributes import Flags
 from ._core import ndarray
 from ._creation import asanyarray
 from ._fallback import run_in_numpy
@@ -95,6 +96,6 @@ def cumulative_prod(
 
 def sort_in_place(self: ndarray, axis: SupportsIndex = -1, *args: Any, **options: Any) -> None:
     axis = normalize_axis_index(operator.index(axis), self.ndim)
-    if not self.flags.writeable:
+    if not Flags(self).writeable:
         raise ValueError("sort array is read-only")
     self[...] = _core.sort(self, axis, *args, **options)

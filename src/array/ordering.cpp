@@ -88,8 +88,9 @@ View argsort(const View& array, std::int64_t axis) {
 
 View flat_nonzero(const View& mask) {
     const View truths = reshape({as_dtype(mask, DType::Bool)}, {mask.size()});
-    const View total = fold(Op::add, as_dtype(truths, DType::Int64), kAllAxes);
-    const auto count = read_element(total, total.layout->offset).as<std::int64_t>();
+    const DType counter = std::in_range<std::int32_t>(mask.size()) ? DType::Int32 : DType::Int64;
+    const View total = fold(Op::add, as_dtype(truths, counter), kAllAxes);
+    const auto count = cast(read_element(total, total.layout->offset), counter, DType::Int64).as<std::int64_t>();
     LayoutRef layout = dense_layout({count}, itemsize(DType::Int64));
     if (count == 0) return empty(mask.device(), DType::Int64, std::move(layout));
     return dispatch(primitive::Call{Routine::Nonzero, Op::cast, 0, &truths, DType::Int64, std::move(layout)});

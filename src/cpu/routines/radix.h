@@ -5,6 +5,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -88,6 +89,37 @@ void insertion_sort(std::span<Item> items) {
     }
 }
 
+using Quad = std::int32_t __attribute__((vector_size(16)));
+
+inline constexpr int kShortBits = 7;
+inline constexpr int kShort = 1 << kShortBits;
+
+/// Nearly sorts up to `kShort` items: each goes to the number of those with lesser leading bits, or equal ones and an
+/// earlier place. Unlike an insertion, that counting is vectorised and mispredicts no branch.
+template <class Item>
+[[gnu::noinline]] void place_by_count(std::span<Item> items, Item* spare, Range<KeyOf<Item>> range) {
+    constexpr int kLanes = 16;
+    const int count = static_cast<int>(items.size());
+    const int ignored = std::max(range.bits() - (31 - kShortBits), 0);
+    std::array<std::int32_t, kShort + kLanes> tags;
+    for (int i = 0; i < count; ++i) {
+        spare[i] = items[i];
+        tags[i] = static_cast<std::int32_t>((key_of(items[i]) - range.least) >> ignored) << kShortBits | i;
+    }
+    std::fill_n(tags.begin() + count, kLanes, 0);
+    for (int first = 0; first < count; first += kLanes) {
+        std::array<Quad, kLanes / 4> own;
+        std::array<Quad, kLanes / 4> counts{};
+        std::memcpy(own.data(), &tags[first], sizeof own);
+        for (int other = 0; other < count; ++other) {
+#pragma GCC unroll 4
+            for (std::size_t i = 0; i < own.size(); ++i) counts[i] -= own[i] > tags[other];
+        }
+        const auto places = std::bit_cast<std::array<std::int32_t, kLanes>>(counts);
+        for (int i = first; i < std::min(first + kLanes, count); ++i) items[places[i - first]] = spare[i];
+    }
+}
+
 /// Sorts by two digits, the high one just above the low one. Not inlined, so that recursion does not stack its tallies.
 template <class Item>
 [[gnu::noinline]] void sort_by_digits(std::span<Item> items, Item* spare, Digit<KeyOf<Item>> low) {
@@ -109,13 +141,16 @@ template <class Item>
 /// Sorts by so many leading bits that few items tie, and then each run that does. `spare` has room for the items.
 template <class Item>
 void sort(std::span<Item> items, Item* spare) {
-    constexpr std::size_t kFew = 20;
-    if (items.size() <= kFew) return insertion_sort(items);
+    if (items.size() <= 3) return insertion_sort(items);
     const auto range = range_of(items);
     const int bits = range.bits();
     if (bits == 0) return;
+    if (items.size() <= kShort) {
+        place_by_count(items, spare, range);
+        return insertion_sort(items);
+    }
 
-    const int affordable = std::min(static_cast<int>(std::bit_width(items.size())) + 1, kMostDigitBits);
+    const int affordable = std::min(static_cast<int>(std::bit_width(items.size())) - 1, kMostDigitBits);
     const int digit_bits = std::min((bits + 1) / 2, affordable);
     const int ignored = std::max(bits - 2 * digit_bits, 0);
     sort_by_digits(items, spare, {range.least, ignored, digit_bits});

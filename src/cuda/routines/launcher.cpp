@@ -1,8 +1,9 @@
 #include "cuda/routines/launcher.h"
 
-#include <limits>
+#include <map>
+#include <utility>
 
-#include "core/error.h"
+#include "core/text.h"
 #include "cuda/nvrtc.h"
 
 namespace numfuse::cuda {
@@ -16,20 +17,25 @@ constexpr std::string_view kSharedSource =
     // clang-format on
     ;
 
+std::string source_of(const KernelFamily& family, std::string_view statement) {
+    return text(kSharedSource, family.source, "using namespace numfuse::device;\n",
+                "extern \"C\" __global__ void __launch_bounds__(", family.threads, ", ", family.resident_blocks,
+                ") kernel(const ", family.parameters, " p) { ", statement, "; }\n");
+}
+
 }  // namespace
 
 void Launcher::launch(const KernelFamily& family, std::string_view statement, std::int64_t blocks,
                       void* parameter) const {
-    if (blocks > std::numeric_limits<int>::max()) fail(ErrorKind::Memory, "the work is too large for one CUDA kernel");
-    const std::string source =
-        text(kSharedSource, family.source, "using namespace numfuse::device;\n",
-             "extern \"C\" __global__ void __launch_bounds__(", family.threads, ", ", family.resident_blocks,
-             ") kernel(const ", family.parameters, " p) { ", statement, "; }\n");
-    if (gpu_ != nullptr) {
-        gpu_->launch(gpu_->function(source), blocks, family.threads, parameter);
-    } else {
-        compile(source, 90, false);
+    if (gpu_ == nullptr) {
+        compile(source_of(family, statement), 90, false);
+        return;
     }
+    // Finding a kernel by its whole source takes twice as long as launching it. A GPU and its kernels never go.
+    static std::map<std::pair<const Gpu*, std::string>, Driver::Function> known;
+    Driver::Function& function = known[{gpu_, std::string(statement)}];
+    if (function == nullptr) function = gpu_->function(source_of(family, statement));
+    gpu_->launch(function, blocks, family.threads, parameter);
 }
 
 device::Lines lines_of(const RoutineCall& call) {

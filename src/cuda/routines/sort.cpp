@@ -84,8 +84,9 @@ void radix_sort(Launcher launcher, const RadixSort& job) {
             p.values = {values.of_pass(pass), 1, 1};
             if (job.moves_positions) p.positions = reinterpret_cast<u32*>(positions.of_pass(pass));
         }
-        const std::string tile =
-            text("RadixTile<", pass == 0 ? job.first_order : job.later_order, ", ", job.digit_bits, ">(p)");
+        const bool is_dense = p.input.step == 1 && p.values.step == 1;
+        const std::string tile = text("RadixTile<", pass == 0 ? job.first_order : job.later_order, ", ", job.digit_bits,
+                                      is_dense ? ", true>(p)" : ", false>(p)");
         launcher.launch(kRadix, tile + ".tally()", job.lines * tiles, &p);
         launcher.launch(kRadix, text("sum_tallies<", job.digit_bits, ">(p)"), digits / device::kTallyColumns, &p);
         launcher.launch(kRadix, tile + ".distribute()", job.lines * tiles, &p);

@@ -3,18 +3,19 @@
 #include "cuda/routines/device/parameters.h"
 
 // Device code: what is sorted. An `Order` turns a `Source` in memory into the `Item` that moves, and gives that an
-// unsigned key. Items keep their bits, so the signs of zeros survive.
+// unsigned key. Items keep their bits, so the signs of zeros survive. The key of `last()` has every bit set.
 
 namespace numfuse::device {
 
-template <class T>
+/// `Dense` promises a step of 1, which spares a kernel most of its arithmetic on addresses.
+template <class T, bool Dense = false>
 struct Line {
     T* first;
     i64 step;
 
     __forceinline__ Line(const Place& place, i64 number, i64 length)
-        : first(static_cast<T*>(place.data)), step(place.step) {
-        const i64 column = place.inner == 1 ? 0 : number % place.inner;
+        : first(static_cast<T*>(place.data)), step(Dense ? 1 : place.step) {
+        const i64 column = Dense || place.inner == 1 ? 0 : number % place.inner;
         first += (number - column) * length + column;
     }
     __forceinline__ T& operator[](i64 position) const { return first[position * step]; }
@@ -45,11 +46,13 @@ struct ByValue {
     static constexpr Key kSign = scalar::kSignBit<T>;
     static constexpr Key kLast = static_cast<Key>(-1);
 
+    static __forceinline__ Item last() { return scalar::is_signed<T> ? kLast ^ kSign : kLast; }
     static __forceinline__ Item item(Source bits, u32 /*rows*/) { return bits; }
     static __forceinline__ Key key(Item bits) {
         if constexpr (scalar::is_float<T>) {
             const Key size = bits & ~kSign;
-            return size > scalar::kExponentMask<T> ? kLast : bits == size ? kSign + size : kSign - size;
+            const Key ordered = bits == size ? kSign + size : kSign - size;
+            return size > scalar::kExponentMask<T> ? kLast : ordered;
         } else {
             return scalar::is_signed<T> ? bits ^ kSign : bits;
         }
@@ -64,6 +67,7 @@ struct ByValue<scalar::Complex<T>> {
     using Item = Source;
     using Key = KeyPair<typename Part::Key>;
 
+    static __forceinline__ Item last() { return {Part::last(), Part::last()}; }
     static __forceinline__ Item item(Source bits, u32 /*rows*/) { return bits; }
     static __forceinline__ Key key(Item bits) {
         const auto re = Part::key(bits.re);
@@ -79,6 +83,7 @@ struct ByRow {
     using Item = u32;
     using Key = u32;
 
+    static __forceinline__ Item last() { return ~0U; }
     static __forceinline__ Item item(Source index, u32 rows) {
         return static_cast<u32>(index) + (scalar::is_signed<T> && static_cast<i64>(index) < 0 ? rows : 0);
     }

@@ -47,7 +47,8 @@ __forceinline__ void sum_tallies(const RadixParameters& p) {
 }
 
 /// A block's tile of one line. Each warp has a stretch of it, through which its lanes go side by side.
-template <class Order, int Bits>
+/// The last tile is filled up with items that stay at its end.
+template <class Order, int Bits, bool Dense>
 class RadixTile {
   public:
     __forceinline__ explicit RadixTile(const RadixParameters& p)
@@ -55,9 +56,14 @@ class RadixTile {
           line_(blockIdx.x / p.tiles),
           first_(blockIdx.x % p.tiles * kTile),
           count_(::min(p.length - first_, i64{kTile})) {
-        const Line<typename Order::Source> input(p.input, line_, p.length);
+        const Line<typename Order::Source, Dense> input(p.input, line_, p.length);
+        typename Order::Source loaded[kItems] = {};
         NUMFUSE_UNROLL
-        for (int j = 0; j < kItems; ++j) items_[j] = Order::item(input[first_ + ::min(index(j), count_ - 1)], p.rows);
+        for (int j = 0; j < kItems; ++j) {
+            if (has(j)) loaded[j] = input[i64{first_ + index(0)} + j * 32];
+        }
+        NUMFUSE_UNROLL
+        for (int j = 0; j < kItems; ++j) items_[j] = has(j) ? Order::item(loaded[j], p.rows) : Order::last();
     }
 
     __forceinline__ void tally() const {
@@ -66,7 +72,7 @@ class RadixTile {
         __syncthreads();
         NUMFUSE_UNROLL
         for (int j = 0; j < kItems; ++j) {
-            if (index(j) < count_) atomicAdd(&counts[digit_of(items_[j])], 1);
+            if (has(j)) atomicAdd(&counts[digit_of(items_[j])], 1);
         }
         __syncthreads();
         for (int digit = threadIdx.x; digit < kDigits; digit += kRadixThreads) {
@@ -84,19 +90,23 @@ class RadixTile {
         place_digits(board, shifts);
         __syncthreads();
         NUMFUSE_UNROLL
-        for (int j = 0; j < kItems; ++j) slots[j] += board.counts[threadIdx.x / 32][digit_at(j)];
+        for (int j = 0; j < kItems; ++j)
+            slots[j] = (slots[j] & 0xffff) + board.counts[threadIdx.x / 32][slots[j] >> 16];
         __syncthreads();
         NUMFUSE_UNROLL
         for (int j = 0; j < kItems; ++j) board.items[slots[j]] = items_[j];
         __syncthreads();
 
         u32 targets[kItems];
-        const Line<Item> values(p_.values, line_, p_.length);
-        for_each_slot([&](int j, int slot) {
+        const Line<Item, Dense> values(p_.values, line_, p_.length);
+        const int kept = p_.values.data != nullptr ? count_ : 0;
+        NUMFUSE_UNROLL
+        for (int j = 0; j < kItems; ++j) {
+            const int slot = j * kRadixThreads + threadIdx.x;
             const Item item = board.items[slot];
             targets[j] = shifts[digit_of(item)] + slot;
-            if (p_.values.data != nullptr) values[targets[j]] = item;
-        });
+            if (slot < kept) values[targets[j]] = item;
+        }
         if (p_.positions != nullptr || p_.wide_positions.data != nullptr) move_positions(board, slots, targets);
     }
 
@@ -119,40 +129,36 @@ class RadixTile {
 
     static __forceinline__ int index(int j) { return (threadIdx.x / 32 * kItems + j) * 32 + threadIdx.x % 32; }
     __forceinline__ u32 digit_of(Item item) const { return (Order::key(item) >> p_.shift) & (kDigits - 1); }
-
-    /// What fills up the last tile has the last digit, and so stays at the end.
-    __forceinline__ u32 digit_at(int j) const { return index(j) < count_ ? digit_of(items_[j]) : kDigits - 1; }
-
-    template <class Visit>
-    __forceinline__ void for_each_slot(Visit visit) const {
-        NUMFUSE_UNROLL
-        for (int j = 0; j < kItems; ++j) {
-            if (const int slot = j * kRadixThreads + threadIdx.x; slot < count_) visit(j, slot);
-        }
-    }
+    __forceinline__ bool has(int j) const { return j * 32 < count_ - index(0); }
 
     /// The lanes that have this digit. `__match_any_sync` takes a turn for each different one, and is slower.
     static __forceinline__ u32 lanes_with(u32 digit) {
         u32 lanes = ~0U;
         NUMFUSE_UNROLL
         for (int bit = 0; bit < Bits; ++bit) {
-            const bool is_set = (digit & 1U << bit) != 0;
-            const u32 votes = __ballot_sync(~0U, is_set);
-            lanes &= is_set ? votes : ~votes;
+            // From C++ the compiler makes twice the instructions.
+            u32 alike;
+            asm volatile(
+                "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                "vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
+                : "=r"(alike)
+                : "r"(digit), "r"(1U << bit));
+            lanes &= alike;
         }
         return lanes;
     }
 
-    /// Counts the warp's items by digit, and gives each the number of earlier ones with its digit.
+    /// Counts the warp's items by digit, and gives each the number of earlier ones with its digit. To save
+    /// registers, the digit goes into the upper half of that word.
     __forceinline__ void rank_in_warp(Board& board, u32 (&ranks)[kItems]) const {
         const int warp = threadIdx.x / 32;
         for (int pair = threadIdx.x % 32; pair < kDigits / 2; pair += 32) board.count_pairs[warp][pair] = 0;
         NUMFUSE_UNROLL
         for (int j = 0; j < kItems; ++j) {
-            const u32 digit = digit_at(j);
+            const u32 digit = digit_of(items_[j]);
             const u32 peers = lanes_with(digit);
             __syncwarp();
-            ranks[j] = board.counts[warp][digit] + __popc(peers & lower_lanes());
+            ranks[j] = (digit << 16) + board.counts[warp][digit] + __popc(peers & lower_lanes());
             __syncwarp();
             if (peers >> threadIdx.x % 32 == 1) board.counts[warp][digit] = ranks[j] + 1;
         }
@@ -190,21 +196,30 @@ class RadixTile {
     }
 
     __forceinline__ void move_positions(Board& board, const u32 (&slots)[kItems], const u32 (&targets)[kItems]) const {
-        const u32* const given = p_.input_positions;
+        const u32 first = first_ + index(0);
+        u32 own[kItems];
+        NUMFUSE_UNROLL
+        for (int j = 0; j < kItems; ++j) own[j] = first + j * 32;
+        if (p_.input_positions != nullptr) {
+            const u32* const given = p_.input_positions + line_ * p_.length + first;
+            NUMFUSE_UNROLL
+            for (int j = 0; j < kItems; ++j) own[j] = has(j) ? given[j * 32] : 0;
+        }
         __syncthreads();
         NUMFUSE_UNROLL
-        for (int j = 0; j < kItems; ++j) {
-            const u32 position = first_ + ::min(index(j), count_ - 1);
-            board.positions[slots[j]] = given != nullptr ? given[line_ * p_.length + position] : position;
-        }
+        for (int j = 0; j < kItems; ++j) board.positions[slots[j]] = own[j];
         __syncthreads();
-        if (p_.positions != nullptr) {
-            u32* const narrow = p_.positions + line_ * p_.length;
-            for_each_slot([&](int j, int slot) { narrow[targets[j]] = board.positions[slot]; });
-        } else {
-            const Line<i64> wide(p_.wide_positions, line_, p_.length);
-            for_each_slot([&](int j, int slot) { wide[targets[j]] = board.positions[slot]; });
-        }
+
+        const auto write = [&](auto line) {
+            NUMFUSE_UNROLL
+            for (int j = 0; j < kItems; ++j) {
+                const int slot = j * kRadixThreads + threadIdx.x;
+                const u32 position = board.positions[slot];
+                if (slot < count_) line[targets[j]] = position;
+            }
+        };
+        if (p_.positions != nullptr) return write(p_.positions + line_ * p_.length);
+        write(Line<i64, Dense>(p_.wide_positions, line_, p_.length));
     }
 
     const RadixParameters& p_;
