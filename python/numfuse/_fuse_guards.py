@@ -271,6 +271,8 @@ class _Walk:
                 self._reach_named(value, self._is_reflective or name in self._read)
 
     def _look_in_instance(self, value: object) -> None:
+        if type(vars(value)) is not dict:
+            raise _Opaque
         self._look_in(vars(value))
         for name in self._attributes:  # One of the class's may come to be hidden.
             if any(name in vars(base) for base in type(value).__mro__):
@@ -292,6 +294,6 @@ def watch(function: object, arguments: list[object]) -> list[Place] | None:
     walk = _Walk()
     try:
         walk.run([function, *arguments])
-    except _Opaque:
+    except Exception:  # Also an object that objects to being looked at.
         return None
     return list(walk.places.values())

@@ -9,7 +9,7 @@ import numfuse as nf
 from support.arrays import put, sample
 from support.engine import run_python
 
-BEYOND_NUMPY = {"asnumpy", "config", "device", "devices", "eval", "explain", "profile", "synchronize"}
+BEYOND_NUMPY = {"asnumpy", "config", "device", "devices", "eval", "explain", "fuse", "profile", "synchronize"}
 UFUNCS = [name for name, value in vars(np).items() if isinstance(value, np.ufunc)]
 
 
