@@ -50,11 +50,20 @@ bool needs_range_check(PyObject* value, DType dtype) {
     return is_scalar(value) && kind(dtype) == Kind::Signed && !can_cast(peek(value).dtype, dtype, Casting::Safe);
 }
 
+[[noreturn]] void refuse_sequence() { fail(ErrorKind::Value, "setting an array element with a sequence."); }
+
+bool names_one_element(const Selection& selection, Objects items) {
+    const auto is_lone_integer = [](const Pick& pick) { return pick.indices.rank() == 0 && !pick.is_mask(); };
+    return selection.rest.rank() == 0 && std::ranges::all_of(selection.picks, is_lone_integer) &&
+           std::ranges::count(items, Py_Ellipsis) == 0;
+}
+
 void write_picked(const Array& array, Objects items, PyObject* value) {
     Selection selection = selected(array, items);
     // Beside an index array, NumPy casts one of its scalars without a look at the range.
     const bool has_dtype = PyArray_IsScalar(value, Number);
     const Argument given(value, array.device(), has_dtype ? std::nullopt : std::optional(array.dtype));
+    if (given.input().layout().rank() > 0 && names_one_element(selection, items)) refuse_sequence();
     assign(std::move(selection), given.input());
 }
 
@@ -69,9 +78,7 @@ void write(const Array& array, Objects items, PyObject* value) {
     if (offset.has_value() && (checks_range || !is_array(value))) {
         return write_element(array, *offset, pack(value, array.dtype));
     }
-    if (offset.has_value() && array_of(value).rank() > 0) {
-        fail(ErrorKind::Value, "setting an array element with a sequence.");
-    }
+    if (offset.has_value() && array_of(value).rank() > 0) refuse_sequence();
     const Array target = subscripted(array, items);
     if (checks_range) return assign(target, Input(pack(value, array.dtype), array.dtype));
     assign(target, Argument(value, array.device(), array.dtype).input());

@@ -115,8 +115,8 @@ View count_bins(const View& bins, const View* weights, std::int64_t least_length
     const DType dtype = weights != nullptr && bins.size() != 0 ? DType::Float64 : DType::Int64;
     const std::int64_t length =
         std::max(least_length, std::min(greatest, std::numeric_limits<std::int64_t>::max() - 1) + 1);
-    const Array totals{convert(Input::weak_int(0), dtype, device, new_layout({length}, dtype, Order::C))};
-    Selection selection = select_on_axis(totals, bins, 0);
+    View totals = convert(Input::weak_int(0), dtype, device, new_layout({length}, dtype, Order::C));
+    Selection selection = select_on_axis({totals}, bins, 0);
     selection.picks[0].range = Pick::Range::CountsFromStart;
     scatter(Op::add, selection, bins.shape(),
             weights != nullptr ? as_dtype(*weights, dtype) : number(device, dtype, Input::weak_int(1)));

@@ -145,6 +145,7 @@ def test_values_that_do_not_fit(refuse, key, shape):
 
 def test_other_writes_that_are_refused(refuse):
     refuse(lambda xp, x: xp.broadcast_to(x, (2, 4)).__setitem__([0], 1), sample(4))
+    refuse(lambda xp, x: x.__setitem__(xp.array(1), x[:1]), sample(4))
     refuse(lambda xp, x: x.__setitem__([0], 300), sample(4, "uint8"))
     refuse(lambda xp, x: x.__setitem__(x > 99, 300), sample(4, "uint8"))
 
