@@ -1,7 +1,6 @@
 #include "fuse_cache.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "core/settings.h"
 #include "runtime/borrowing.h"
@@ -111,7 +110,7 @@ struct FusedCache::Recording {
     Guards guards;
     std::vector<std::pair<int, Storage*>> captured;  ///< With their slots. The guards keep them alive.
     std::unique_ptr<Replay> replay;                  ///< Null if the body must be run.
-    std::optional<ResultRecipe> result;
+    ResultRecipe result;
     bool is_repaid = false;
 };
 
@@ -139,6 +138,7 @@ nb::object FusedCache::call(nb::handle body, const Call& call) {
             return one->replay && one->fits(signature, false) && one->complete(signature);
         });
         if (found != recordings.end()) {
+            // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a finaliser may call again, and evict it
             const std::shared_ptr<Recording> recording = *found;
             move_to_front(recordings, found);
             if (!std::exchange(recording->is_repaid, true)) {
@@ -146,7 +146,7 @@ nb::object FusedCache::call(nb::handle body, const Call& call) {
                 backoff_.repay();
             }
             recording->replay->run(signature.slots);
-            return for_caller(recording->result->make(signature), signature);
+            return for_caller(recording->result.make(signature), signature);
         }
     }
 
@@ -185,8 +185,10 @@ nb::object FusedCache::record(nb::handle body, const Call& call, CallSignature& 
         nb::object result = run_body(body, call, signature);
         if (Capture::active() == &capture && signature.still_describes(call) && recording->guards.hold()) {
             ResultRecipe::Needs needs;
-            recording->result = ResultRecipe::of(result, signature, recording->guards, references, needs);
-            if (recording->result) recording->replay = capture.finish(needs.made, needs.named);
+            if (auto recipe = ResultRecipe::of(result, signature, recording->guards, references, needs)) {
+                recording->result = std::move(*recipe);
+                recording->replay = capture.finish(needs.made, needs.named);
+            }
         }
         // One that failed still tells when NumPy's arrays may be borrowed.
         if (recording->replay || (signature.is_numpy() && recording->guards.hold()))
@@ -214,8 +216,7 @@ int FusedCache::traverse(visitproc visit, void* arg) const {
         for (const auto& recording : entry->recordings) {
             Py_VISIT(recording->values.ptr());
             if (const int status = recording->guards.traverse(visit, arg); status != 0) return status;
-            if (const int status = recording->result ? recording->result->traverse(visit, arg) : 0; status != 0)
-                return status;
+            if (const int status = recording->result.traverse(visit, arg); status != 0) return status;
         }
     }
     return 0;

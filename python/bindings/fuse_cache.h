@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "fuse_result.h"
@@ -13,7 +15,7 @@ class Backoff {
     explicit Backoff(int allowance) : allowance_(allowance) {}
 
     /// Called once for each call that could be recorded.
-    bool is_waiting() { return pause_ > 0 && pause_-- > 0; }
+    bool is_waiting() { return std::exchange(pause_, std::max(pause_ - 1, 0)) > 0; }
     void spend() {
         if (++debt_ >= allowance_) pause_ = kShortestPause << 2 * std::min(debt_ - allowance_, 4);
     }

@@ -49,7 +49,8 @@ nb::object copy_contents(nb::handle container) {
 bool has_contents(nb::handle container, PyObject* items) {
     Py_ssize_t next = 0;
     const auto is_next = [&](PyObject* item) {
-        return next < PyList_GET_SIZE(items) && is_same_value(item, PyList_GET_ITEM(items, next++));
+        if (next == PyList_GET_SIZE(items)) return false;
+        return is_same_value(item, PyList_GET_ITEM(items, next++));
     };
     return all_contents(container, is_next) && next == PyList_GET_SIZE(items);
 }
