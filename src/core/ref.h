@@ -66,6 +66,14 @@ class Ref {
         return Ref(new T(std::forward<Arguments>(arguments)...));
     }
 
+    /// Hand the reference over to a raw pointer, and back.
+    [[nodiscard]] T* release() { return std::exchange(object_, nullptr); }
+    static Ref adopt(T* object) {
+        Ref adopted;
+        adopted.object_ = object;
+        return adopted;
+    }
+
     [[nodiscard]] T* get() const { return object_; }
     T& operator*() const { return *object_; }
     T* operator->() const { return object_; }

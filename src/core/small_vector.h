@@ -55,10 +55,12 @@ class SmallVector {
     T& back() { return data()[size_ - 1]; }
     [[nodiscard]] const T& back() const { return data()[size_ - 1]; }
 
-    void push_back(T item) {
+    /// Appends an item for the caller to fill in. If the vector is new, it is a `T()`.
+    T& grow() {
         if (size_ == capacity_) reserve(2 * capacity_);
-        data()[size_++] = std::move(item);
+        return data()[size_++];
     }
+    void push_back(T item) { grow() = std::move(item); }
     void pop_back() { data()[--size_] = T(); }
     void insert(int position, T item) {
         push_back(std::move(item));

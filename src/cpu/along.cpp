@@ -7,7 +7,10 @@ namespace numfuse::cpu {
 namespace {
 
 /// With fewer rows than this, threads share each row.
-constexpr std::int64_t kFewRows = 32;
+constexpr std::int64_t kFewRows = 64;
+
+/// Rows that lie interleaved are visited this many leaves at a time, which stay in the cache from one to the next.
+constexpr std::int64_t kInterleavedLeaves = 8;
 
 class Along {
   public:
@@ -22,8 +25,11 @@ class Along {
 
     void run() const {
         const std::int64_t points = points_per_task(program_, rows_ * length_);
-        if (program_.stages.size() == 1 && rows_ < kFewRows && length_ > points)
-            return run_shared_rows(ceil_div(points, kLeaf));
+        if (program_.stages.size() == 1 && rows_ < kFewRows &&
+            length_ > std::min(points, longest_resident_row(Direction::Along))) {
+            const bool interleaved = program_.nest.direction == Direction::AlongStrided && rows_ > 1;
+            return run_shared_rows(interleaved ? kInterleavedLeaves : ceil_div(points, rows_ * kLeaf));
+        }
 
         std::int64_t rows_per_tile = leaves_ > 1 ? 1 : std::min(capacity_ / length_, rows_);
         if (const std::int64_t whole = kChunk / std::gcd(length_, kChunk); rows_per_tile > whole)
@@ -89,19 +95,20 @@ class Along {
         }
     }
 
-    /// A task is a stretch of one row. Rows that lie interleaved follow one another, while they are in the cache.
+    /// A task is the same stretch of each row.
     void run_shared_rows(std::int64_t step) const {
         const Program::Stage& stage = program_.stages[0];
         std::vector<std::byte> totals(rows_ * totals_per_row());
-        share_out(rows_ * ceil_div(leaves_, step), [&](Tasks& tasks) {
+        share_out(ceil_div(leaves_, step), [&](Tasks& tasks) {
             Frame& frame = enter(long_tile());
             while (const auto task = tasks.next()) {
-                const std::int64_t row = *task % rows_;
-                const std::int64_t first = *task / rows_ * step;
-                frame.outer.cover(row, 1);
-                begin(frame, stage);
-                run_leaves(frame, stage, row, first, std::min(leaves_, first + step),
-                           totals.data() + row * totals_per_row());
+                const std::int64_t first = *task * step;
+                for (std::int64_t row = 0; row < rows_; ++row) {
+                    frame.outer.cover(row, 1);
+                    begin(frame, stage);
+                    run_leaves(frame, stage, row, first, std::min(leaves_, first + step),
+                               totals.data() + row * totals_per_row());
+                }
             }
             frame.leave();
         });

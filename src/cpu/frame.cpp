@@ -111,17 +111,6 @@ void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, i
     }
 }
 
-void Frame::prefetch(const Block& block, const Tile& tile) const {
-    for (const Block::Load& load : block.loads) {
-        const int size = itemsize(program_->registers[load.value].dtype);
-        tile.for_each_patch(load.place, [&](std::int64_t offset, const Patch& patch, int /*position*/) {
-            if (load.gather == nullptr || patch.column_stride != size) return;
-            const std::byte* const first = arguments_->buffer(load.place) + offset;
-            for (std::int64_t byte = 0; byte < patch.columns * size; byte += kCacheLine) prefetch_line(first + byte);
-        });
-    }
-}
-
 std::byte* Frame::borrowed(int place, const Tile& tile) const {
     if (!(*routes_)[place].borrow || tile.count() % kChunk != 0) return nullptr;
     return tile.contiguous(place, itemsize(program_->nest.places[place].dtype));

@@ -29,9 +29,6 @@ class Frame {
     /// Has the next `run` prefetch one of several shares of what the block will load for the tile ahead of this one.
     void expect(const Block& block, const Tile& tile, int ahead, int share = 0, int shares = 1);
 
-    /// Starts to fetch what the block will load for a tile that lies anywhere.
-    void prefetch(const Block& block, const Tile& tile) const;
-
     /// Repeats each of `rows` outer values `length` times.
     void spread(const std::vector<Spread>& spreads, int rows, int length);
     /// Points the registers that are kept along a row at this tile of it.

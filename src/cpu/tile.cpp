@@ -41,8 +41,9 @@ inline Tile::Room Tile::place_corner(std::int64_t point) {
     return room;
 }
 
-void Tile::add(std::int64_t first, int count) {
-    count_ += count;
+void Tile::cover(std::int64_t first, int count) {
+    patches_ = 0;
+    count_ = count;
     while (count > 0) {
         const Room room = place_corner(first);
         Shape shape{1, static_cast<int>(std::min<std::int64_t>(count, room.columns))};
@@ -55,7 +56,7 @@ void Tile::add(std::int64_t first, int count) {
 }
 
 void Tile::cover_patch(std::int64_t first, int rows, int columns) {
-    clear();
+    patches_ = 0;
     place_corner(first);
     shapes_[patches_++] = {rows, columns};
     count_ = rows * columns;

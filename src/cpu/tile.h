@@ -16,16 +16,9 @@ class Tile {
     void walk(const Nest& nest, const Arguments& arguments, const Axes& axes);
 
     /// Moves to `count` consecutive points of the walk.
-    void cover(std::int64_t first, int count) {
-        clear();
-        add(first, count);
-    }
+    void cover(std::int64_t first, int count);
     /// Moves to a patch whose corner is this point of the walk.
     void cover_patch(std::int64_t first, int rows, int columns);
-
-    void clear() { patches_ = count_ = 0; }
-    /// Appends consecutive points, wherever they are.
-    void add(std::int64_t first, int count);
 
     [[nodiscard]] int count() const { return count_; }
     /// Where its first point lies in the place's buffer.

@@ -3,27 +3,6 @@
 #include <utility>
 
 namespace numfuse {
-namespace {
-
-/// Drops a node's inputs. Those that die with it wait in a list, so that a long chain does not recurse.
-void drop(SmallVector<Input, 2>& inputs) {
-    static SmallVector<Ref<Node>, 8>* dying = nullptr;
-    SmallVector<Ref<Node>, 8> outermost;
-    if (dying == nullptr) dying = &outermost;
-    for (Input& input : inputs) {
-        Ref<Node> node = std::move(input.node);
-        if (node && node->references() == 1 && node->is_pending()) dying->push_back(std::move(node));
-    }
-    inputs.clear();
-    if (dying != &outermost) return;
-    while (!outermost.empty()) {
-        const Ref<Node> last = std::move(outermost.back());
-        outermost.pop_back();
-    }
-    dying = nullptr;
-}
-
-}  // namespace
 
 Node::Node(NodeKind pending, Device on, DType type, LayoutRef dense, std::int64_t size_in_bytes)
     : kind(pending),
@@ -67,6 +46,7 @@ void Node::become_data(Buffer computed) {
     buffer = std::move(computed);
     count_bytes(+1);
     leave_record();
+    inputs.clear();
 }
 
 IndexFacts& Node::index_facts() {
@@ -85,7 +65,20 @@ void Node::leave_record() {
     (newer_ != nullptr ? newer_->older_ : record.newest) = older_;
     if (older_ != nullptr) older_->newer_ = newer_;
     --record.size;
-    drop(inputs);
+
+    // Inputs that die with it wait in a chain of their own, so that a long record does not recurse.
+    static Node* dying = nullptr;
+    static bool draining = false;
+    for (Input& input : inputs) {
+        if (input.node && input.node->references() == 1 && input.node->is_pending()) {
+            Node* const last = input.node.release();
+            last->next_dying_ = std::exchange(dying, last);
+        }
+        input.node = {};
+    }
+    if (std::exchange(draining, true)) return;
+    while (dying != nullptr) Ref<Node>::adopt(std::exchange(dying, dying->next_dying_));
+    draining = false;
 }
 
 }  // namespace numfuse

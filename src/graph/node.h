@@ -85,6 +85,7 @@ class Node : public Counted<Node> {
     int names_ = 0;
     Node* older_ = nullptr;
     Node* newer_ = nullptr;
+    Node* next_dying_ = nullptr;
 };
 
 /// All pending nodes, in program order, and what they hold.

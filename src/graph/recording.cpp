@@ -34,9 +34,14 @@ Ref<Node> record_complex_part(const Ref<Node>& whole, const Layout& layout, DTyp
     return part;
 }
 
+bool is_reinterpreted(const View& view) {
+    const Node& version = *view.storage->version();
+    return version.is_pending() && version.dtype != view.dtype;
+}
+
 Input input_of(const View& view, LayoutRef layout) {
     const Ref<Node>& version = view.storage->version();
-    if (version->dtype != view.dtype && version->is_pending()) {
+    if (is_reinterpreted(view)) {
         if (const Ref<Node> part = record_complex_part(version, *layout, view.dtype)) {
             return {part, part->layout, {}, view.dtype};
         }
@@ -84,6 +89,20 @@ Ref<Node> record_next_version(const View& target, Input value, const Dims& shape
     return node;
 }
 
+Ref<Node> record_rearranged_map(Op op, Device device, DType dtype, const Layout& layout,
+                                std::span<const Operand> operands) {
+    const Axes order = memory_order(layout);
+    SmallVector<Input, 2> inputs;
+    for (const auto& [array, number, operand_dtype] : operands) {
+        inputs.push_back(array == nullptr ? Input{{}, {}, number, operand_dtype}
+                                          : input_of(*array, aligned(*array->layout, order)));
+    }
+    Ref<Node> node = make_node(NodeKind::Map, device, dtype, permuted(layout, order));
+    node->op = op;
+    node->inputs = std::move(inputs);
+    return node;
+}
+
 }  // namespace
 
 Ref<Node> record_iota(Device device, const LayoutRef& layout) {
@@ -91,19 +110,25 @@ Ref<Node> record_iota(Device device, const LayoutRef& layout) {
 }
 
 Ref<Node> record_map(Op op, Device device, DType dtype, const LayoutRef& layout, std::span<const Operand> operands) {
-    const bool in_order = is_c_contiguous(*layout, itemsize(dtype));
-    const Axes order = in_order ? Axes() : memory_order(*layout);
-    SmallVector<Input, 2> inputs;
-    for (const auto& [array, number, operand_dtype] : operands) {
-        if (array == nullptr) {
-            inputs.push_back({{}, {}, number, operand_dtype});
+    const auto is_plain = [](const Operand& operand) {
+        return operand.array == nullptr || !is_reinterpreted(*operand.array);
+    };
+    if (!is_c_contiguous(*layout, itemsize(dtype)) || !std::ranges::all_of(operands, is_plain)) {
+        return record_rearranged_map(op, device, dtype, *layout, operands);
+    }
+    // Most of the cost of a small array's op is here, so the inputs are written in place.
+    Ref<Node> node = make_node(NodeKind::Map, device, dtype, layout);
+    node->op = op;
+    for (const Operand& operand : operands) {
+        Input& input = node->inputs.grow();
+        input.dtype = operand.dtype;
+        if (operand.array == nullptr) {
+            input.number = operand.number;
         } else {
-            inputs.push_back(input_of(*array, in_order ? array->layout : aligned(*array->layout, order)));
+            input.node = operand.array->storage->version();
+            input.layout = operand.array->layout;
         }
     }
-    Ref<Node> node = make_node(NodeKind::Map, device, dtype, in_order ? layout : permuted(*layout, order));
-    node->op = op;
-    node->inputs = std::move(inputs);
     return node;
 }
 

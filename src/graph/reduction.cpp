@@ -6,7 +6,9 @@ namespace numfuse {
 namespace {
 
 /// With fewer kept elements side by side than this, a long reduction is faster along its folded axes.
-std::int64_t least_run_across(Device device) { return device.is_cpu() ? 16 : 5; }
+std::int64_t least_run_across(Device device, bool are_all_kept) {
+    return !device.is_cpu() ? 5 : are_all_kept ? 64 : 16;
+}
 constexpr std::int64_t kLongFold = 64;
 
 /// As `memory_order`, but like NumPy's iterator it takes no hint from an axis that is broadcast or has one element.
@@ -51,7 +53,7 @@ Reduction arrange_reduction(Op op, const View& array, AxisMask axes) {
         if (op == Op::minimum) reduction.op = Op::lowest;
         if (op == Op::maximum) reduction.op = Op::highest;
     }
-    if (kept_run >= (folded < kLongFold ? 2 : least_run_across(array.device()))) {
+    if (kept_run >= (folded < kLongFold ? 2 : least_run_across(array.device(), kept_run * folded == array.size()))) {
         reduction.direction = Direction::Across;
     } else if (kept_run > 1) {
         reduction.direction = Direction::AlongStrided;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "core/buffer.h"
 #include "core/dtype.h"
@@ -11,11 +12,14 @@ namespace numfuse {
 
 /// What has been found out about one version of an index array. It goes when that version does.
 struct IndexFacts {
-    /// The extremes of the view that was last checked; no layout if none was.
-    LayoutRef layout;
-    DType dtype = DType::Bool;
-    std::int64_t least = 0;
-    std::int64_t greatest = 0;
+    struct Extremes {
+        LayoutRef layout;
+        DType dtype;
+        std::int64_t least;
+        std::int64_t greatest;
+    };
+    /// Of the views that were checked last, such as the columns of a table of edges.
+    std::vector<Extremes> extremes;
 
     /// The sort that a back end made for the last scatter, and what it was of.
     Buffer sorted;

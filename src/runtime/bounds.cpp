@@ -33,9 +33,8 @@ Bounds measure(const View& indices) {
 
 Bounds bounds_of(const View& indices) {
     if (Capture* capture = Capture::active()) return capture->look_at_bounds(indices);
-    const IndexFacts* known = indices.storage->version()->facts.get();
-    if (known != nullptr && known->layout && *known->layout == *indices.layout && known->dtype == indices.dtype) {
-        return {known->least, known->greatest};
+    for (const auto& [layout, dtype, least, greatest] : indices.storage->version()->index_facts().extremes) {
+        if (*layout == *indices.layout && dtype == indices.dtype) return {least, greatest};
     }
     evaluate(*indices.storage);
     const Bounds bounds = measure(indices);
@@ -45,11 +44,10 @@ Bounds bounds_of(const View& indices) {
 
 void set_bounds(const View& indices, Bounds bounds) {
     if (indices.storage->is_shared()) return;
-    IndexFacts& facts = indices.storage->version()->index_facts();
-    facts.layout = indices.layout;
-    facts.dtype = indices.dtype;
-    facts.least = bounds.least;
-    facts.greatest = bounds.greatest;
+    constexpr std::size_t kMostViews = 32;
+    auto& extremes = indices.storage->version()->index_facts().extremes;
+    if (extremes.size() == kMostViews) extremes.erase(extremes.begin());
+    extremes.push_back({indices.layout, indices.dtype, bounds.least, bounds.greatest});
 }
 
 }  // namespace numfuse
