@@ -1,5 +1,7 @@
 """`at`, `reduce`, `reduceat` and `outer`."""
 
+from functools import partial, reduce
+
 import numpy as np
 import pytest
 
@@ -149,13 +151,23 @@ def test_a_gather_sees_the_finished_scatter(agree, groups):
     agree(body, sample((600, 3), "int64"))
 
 
+def reduceat_by_steps(ufunc, x, starts, axis=0):
+    """`ufunc.reduceat`, whose AVX-512 loops for `power` and `arctan2` skip all but a stretch's first and last."""
+    result = ufunc.reduceat(x, starts, axis=axis)
+    lines, folds = np.moveaxis(x, axis, 0), np.moveaxis(result, axis, 0)
+    for position, (start, end) in enumerate(zip(starts, [*starts[1:], len(lines)], strict=True)):
+        folds[position] = reduce(ufunc, lines[start : max(end, start + 1)])
+    return result
+
+
 @for_dtypes(["bool", "int8", "float64"])
 @pytest.mark.parametrize("name", BINARY)
 def test_every_binary_ufunc_reduces(agree, refuse, name, dtype):
     def body(xp, x):
         ufunc = getattr(xp, name)
         folds = ufunc.reduce(x), ufunc.reduce(x.T, 1, keepdims=True), ufunc.reduce(x[0], initial=1), ufunc.reduce(x[:1])
-        return folds, ufunc.reduceat(x, [0, 2, 2, 4, 1]), ufunc.reduceat(x, xp.array([3, 7, 7, 29]), axis=1)
+        reduceat = partial(reduceat_by_steps, ufunc) if xp is np and name in ("power", "arctan2") else ufunc.reduceat
+        return folds, reduceat(x, [0, 2, 2, 4, 1]), reduceat(x, xp.array([3, 7, 7, 29]), axis=1)
 
     values = sample((5, 30), dtype) if dtype != "float64" else sample((5, 30), dtype) / 20 + 0.5
     rounds = name in ROUNDING | {"add", "multiply"} and (dtype == "float64" or name not in ("add", "multiply", "power"))
@@ -167,9 +179,9 @@ def test_every_binary_ufunc_reduces(agree, refuse, name, dtype):
 @pytest.mark.parametrize("name", ["bitwise_and", "bitwise_xor", "gcd", "fmax", "logical_xor", "minimum", "logical_or"])
 def test_reductions_over_several_axes_with_options(agree, name, size):
     def body(xp, x):
-        reduce, out = getattr(xp, name).reduce, xp.zeros(size, "int64")
-        empty = reduce(x[:0], initial=6), reduce(x, ())
-        return reduce(x, None), reduce(x, (0, 2), keepdims=True), reduce(x, (1, 0), out=out) is out, out, empty
+        fold, out = getattr(xp, name).reduce, xp.zeros(size, "int64")
+        empty = fold(x[:0], initial=6), fold(x, ())
+        return fold(x, None), fold(x, (0, 2), keepdims=True), fold(x, (1, 0), out=out) is out, out, empty
 
     agree(body, sample((3, 4, size), "int16") + 1)
 
