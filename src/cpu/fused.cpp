@@ -173,10 +173,11 @@ std::string print_fused_loops(const Program& program, int shortest_run) {
 
 void install_fused_loops(Program& program, const Library& library, bool only_if_faster) {
     for_each_tiled_block(program, [&](Block& block) {
-        const std::vector<Run> runs = find_runs(program.nest, block, kShortestRun);
-        for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-            const auto first = block.calls.begin() + run->first;
-            const auto end = block.calls.begin() + run->end;
+        std::vector<Run> runs = find_runs(program.nest, block, kShortestRun);
+        std::ranges::reverse(runs);
+        for (const Run run : runs) {
+            const auto first = block.calls.begin() + run.first;
+            const auto end = block.calls.begin() + run.end;
             Call fused = *first;
             library.bind(fused.fused, loop_name(fused).c_str());
             if (only_if_faster && time_calls(program, {&fused, 1}) > time_calls(program, {first, end})) continue;
@@ -184,8 +185,11 @@ void install_fused_loops(Program& program, const Library& library, bool only_if_
             block.calls.erase(first + 1, end);
         }
         if (block.calls.size() != 1 || block.calls[0].fused == nullptr) return;
-        for (Block::Load& load : block.loads)
+        for (Block::Load& load : block.loads) {
             load.by_address = program.registers[load.value].size == Register::Size::Chunk;
+            // The one loop loads all of a point before it stores any.
+            if (load.last_use != kToTheEnd) load.last_use = -1;
+        }
     });
     program.tile_bytes = bytes_in_use(program);
 }

@@ -1,14 +1,12 @@
 #include "cpu/program.h"
 
 #include <algorithm>
-#include <limits>
+
 #include <map>
 #include <span>
 
 namespace numfuse::cpu {
 namespace {
-
-constexpr int kToTheEnd = std::numeric_limits<int>::max();
 
 class Builder {
   public:

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 #include "cpu/loops.h"
@@ -42,15 +43,17 @@ struct Call {
     }
 };
 
+inline constexpr int kToTheEnd = std::numeric_limits<int>::max();
+
 /// The work on one tile, in the order of the members.
 struct Block {
     struct Load {
         int value;
         int place;
-        GatherLoop gather;   ///< Null for an index.
-        bool again = false;  ///< An earlier stage has loaded it too.
-        int last_use = -1;   ///< The last value that is computed from it, or the largest int if it is folded or stored.
-        bool streams = false;     ///< Whether the next tile or row finds it in memory, and not in the cache.
+        GatherLoop gather;     ///< Null for an index.
+        bool again = false;    ///< An earlier stage has loaded it too.
+        int last_use = -1;     ///< The last value that is computed from it, or `kToTheEnd` if it is folded or stored.
+        bool streams = false;  ///< Whether the next tile or row finds it in memory, and not in the cache.
         bool by_address = false;  ///< A chunk that only a fused loop reads, which needs just its first element.
     };
     struct Fold {

@@ -1,7 +1,5 @@
 #include "cpu/routes.h"
 
-#include <limits>
-
 namespace numfuse::cpu {
 namespace {
 
@@ -14,7 +12,7 @@ void avoid_hazards(const Block& loading, const Block& storing, const Arguments& 
         for (const Block::Load& load : loading.loads) {
             if (arguments.origin(load.place) != arguments.origin(store.place)) continue;
             routes[store.place].stream = false;
-            if (load.last_use == std::numeric_limits<int>::max()) {
+            if (load.last_use == kToTheEnd) {
                 routes[load.place].borrow = false;
             } else if (load.last_use > store.value) {
                 routes[store.place].borrow = false;

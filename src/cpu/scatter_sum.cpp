@@ -17,12 +17,12 @@ constexpr std::int64_t kLeastPointsPerTable = 1 << 16;
 constexpr std::int64_t kLeastCountedWidth = 8;
 constexpr int kMostUpdatesOfAQuietRow = 32;
 
-template <class T>
-void add_row(std::byte* row, std::int64_t stride, std::span<const double> totals) {
-    for (const double total : totals) {
+template <class T, class Total>
+void add_row(std::byte* row, std::int64_t stride, std::span<const Total> totals) {
+    for (const Total total : totals) {
         scalar::Bits<T> bits;
         std::memcpy(&bits, row, sizeof(bits));
-        const double sum = scalar::widen(scalar::from_bits<T>(bits)) + total;
+        const auto sum = scalar::widen(scalar::from_bits<T>(bits)) + total;
         if constexpr (scalar::is_half<T>) {
             bits = scalar::to_bits(scalar::round_to_half(sum));
         } else {
@@ -44,8 +44,9 @@ void accumulate(To* __restrict totals, const From* __restrict values, std::int64
 }
 
 /// Sums each stretch of the updates into tables of its own, and then adds those to the target. Busy rows are summed in
-/// float64. Quiet ones, which few updates go to, are summed as `T`, the type of the updates: that halves the cache
-/// that a large table takes. Narrow rows all count as busy, since counting their updates would cost as much as adding.
+/// float64. Quiet ones, which few updates go to, are summed as `T`, the type of the updates, and the first stretch's
+/// right in the target: that takes far less cache. Narrow rows all count as busy, since counting would cost as much as
+/// adding, and so do those of a target of another type.
 template <class T>
 class Summer {
   public:
@@ -59,7 +60,7 @@ class Summer {
         const std::int64_t points_per_table = std::max(4 * table_.rows * table_.width, kLeastPointsPerTable);
         tables_ = std::clamp<std::int64_t>(table_.count * table_.width / points_per_table, 1, kMostTables);
         busy_ = Buffer(backend().allocator(), tables_ * pitch(busy_rows_) * sizeof(double));
-        quiet_ = Buffer(backend().allocator(), tables_ * pitch(quiet_rows_) * sizeof(T));
+        quiet_ = Buffer(backend().allocator(), (tables_ - 1) * pitch(quiet_rows_) * sizeof(T));
     }
 
     void run() const {
@@ -67,7 +68,7 @@ class Summer {
         share_out(tables_, [&](Tasks& tasks) {
             while (const auto task = tasks.next()) {
                 std::fill_n(busy(*task, 0), busy_rows_ * table_.width, -0.0);
-                std::fill_n(quiet(*task, 0), quiet_rows_ * table_.width, T{-0.0});
+                if (*task > 0) std::fill_n(quiet(*task, 0), quiet_rows_ * table_.width, T{-0.0});
                 for_each_update(program_, arguments_, routes_, *task * stretch,
                                 std::min(table_.count, (*task + 1) * stretch), [&](const Updates& updates) {
                                     slots_.empty() ? add_narrow(*task, updates) : add_wide(*task, updates);
@@ -85,15 +86,19 @@ class Summer {
     static constexpr int kUntouched = std::numeric_limits<int>::min();
 
     void count_updates() {
-        IndexReader reader(table_, program_.nest.scatter->index);
+        IndexReader reader(table_, program_.nest.scatter.value().index);
         slots_.resize(table_.rows);
         for (const std::int64_t index : std::span(reader.read(0, table_.count), table_.count))
             ++slots_[wrapped(index, table_.rows)];
+        const Nest& nest = program_.nest;
+        const int quiet_limit = nest.scatter.value().target == nest.instructions[nest.scatter.value().value].dtype
+                                    ? kMostUpdatesOfAQuietRow
+                                    : 0;
         busy_rows_ = 0;
         for (int& slot : slots_) {
-            slot = slot == 0                        ? kUntouched
-                   : slot > kMostUpdatesOfAQuietRow ? static_cast<int>(busy_rows_++)
-                                                    : ~static_cast<int>(quiet_rows_++);
+            slot = slot == 0            ? kUntouched
+                   : slot > quiet_limit ? static_cast<int>(busy_rows_++)
+                                        : ~static_cast<int>(quiet_rows_++);
         }
     }
 
@@ -103,11 +108,11 @@ class Summer {
         return reinterpret_cast<double*>(busy_.data()) + table * pitch(busy_rows_) + slot * table_.width;
     }
     [[nodiscard]] T* quiet(std::int64_t table, std::int64_t slot) const {
-        return reinterpret_cast<T*>(quiet_.data()) + table * pitch(quiet_rows_) + slot * table_.width;
+        return reinterpret_cast<T*>(quiet_.data()) + (table - 1) * pitch(quiet_rows_) + slot * table_.width;
     }
 
     void add_narrow(std::int64_t table, const Updates& updates) const {
-        const auto [indices, count, first_column, width, bytes] = updates;
+        const auto [indices, count, known, first_column, width, bytes] = updates;
         const auto* const values = reinterpret_cast<const T*>(bytes);
         double* const totals = busy(table, 0);
         const std::int64_t rows = table_.rows;
@@ -121,44 +126,56 @@ class Summer {
     }
 
     void add_wide(std::int64_t table, const Updates& updates) const {
-        constexpr std::int64_t kRowsAhead = 6;
         constexpr std::int64_t kMostBytesAhead = 512;
-        const auto [indices, count, first_column, columns, bytes] = updates;
-        const auto* const values = reinterpret_cast<const T*>(bytes);
-        double* const busy_rows = busy(table, 0) + first_column;
-        T* const quiet_rows = quiet(table, 0) + first_column;
-        const std::int64_t width = table_.width;
+        const auto [indices, count, known, first_column, columns, bytes] = updates;
+        const auto* values = reinterpret_cast<const T*>(bytes);
         const std::int64_t row_bytes = std::min<std::int64_t>(columns * sizeof(T), kMostBytesAhead);
-        for (std::int64_t i = -kRowsAhead; i < count; ++i) {
-            if (const int ahead = i + kRowsAhead < count ? slots_[wrapped(indices[i + kRowsAhead], table_.rows)] : 0;
-                ahead < 0) {
-                const auto* const row = reinterpret_cast<const std::byte*>(quiet_rows + ~ahead * width);
-                for (std::int64_t byte = 0; byte < row_bytes; byte += kCacheLine) prefetch_line(row + byte);
+        const auto quiet_row = [&, first_column = first_column](std::int64_t row, int slot) {
+            return table == 0 ? target_at(row, first_column)
+                              : reinterpret_cast<std::byte*>(quiet(table, ~slot) + first_column);
+        };
+        for (std::int64_t i = 0; i < count; ++i, values += columns) {
+            if (const std::int64_t later = wrapped(indices[std::min(i + kUpdatesAhead, known - 1)], table_.rows);
+                slots_[later] < 0) {
+                const std::byte* const first = quiet_row(later, slots_[later]);
+                for (std::int64_t byte = 0; byte < row_bytes; byte += kCacheLine) __builtin_prefetch(first + byte);
             }
-            if (i < 0) continue;
-            const int slot = slots_[wrapped(indices[i], table_.rows)];
-            slot >= 0 ? accumulate(busy_rows + slot * width, values + i * columns, columns)
-                      : accumulate(quiet_rows + ~slot * width, values + i * columns, columns);
+            const std::int64_t row = wrapped(indices[i], table_.rows);
+            if (const int slot = slots_[row]; slot >= 0) {
+                accumulate(busy(table, slot) + first_column, values, columns);
+            } else {
+                add_quietly(quiet_row(row, slot), table == 0 ? table_.column_stride : sizeof(T), values, columns);
+            }
         }
     }
 
+    static void add_quietly(std::byte* row, std::int64_t stride, const T* values, std::int64_t count) {
+        if (stride == sizeof(T) && reinterpret_cast<std::uintptr_t>(row) % sizeof(T) == 0) {
+            return accumulate(reinterpret_cast<T*>(row), values, count);
+        }
+        add_row<T>(row, stride, std::span(values, count));
+    }
+
+    [[nodiscard]] std::byte* target_at(std::int64_t row, std::int64_t column) const {
+        return table_.target + row * table_.row_stride + column * table_.column_stride;
+    }
+
     void add_to_target(std::int64_t first, std::int64_t end) const {
-        const DType target = program_.nest.scatter->target;
-        const auto add = target == DType::Float16   ? add_row<scalar::f16>
-                         : target == DType::Float32 ? add_row<float>
-                                                    : add_row<double>;
-        std::vector<double> sums(table_.width);
+        const DType target = program_.nest.scatter.value().target;
+        const auto add = target == DType::Float16   ? add_row<scalar::f16, double>
+                         : target == DType::Float32 ? add_row<float, double>
+                                                    : add_row<double, double>;
         for (std::int64_t row = first; row < end; ++row) {
             const std::int64_t slot = slots_.empty() ? row : slots_[row];
-            if (slot == kUntouched) continue;
-            std::ranges::fill(sums, -0.0);
-            for (std::int64_t table = 0; table < tables_; ++table) {
-                slot >= 0 ? accumulate(sums.data(), busy(table, slot), table_.width)
-                          : accumulate(sums.data(), quiet(table, ~slot), table_.width);
+            for (std::int64_t table = 1; table < tables_ && slot != kUntouched; ++table) {
+                slot >= 0 ? accumulate(busy(0, slot), busy(table, slot), table_.width)
+                          : add_quietly(target_at(row, 0), table_.column_stride, quiet(table, ~slot), table_.width);
             }
+            if (slot < 0) continue;
             // A row that nothing was added to may overlap one that something was.
-            if (std::ranges::all_of(sums, [](double sum) { return sum == 0 && std::signbit(sum); })) continue;
-            add(table_.target + row * table_.row_stride, table_.column_stride, sums);
+            const std::span<const double> sums(busy(0, slot), table_.width);
+            if (!std::ranges::all_of(sums, [](double sum) { return sum == 0 && std::signbit(sum); }))
+                add(target_at(row, 0), table_.column_stride, sums);
         }
     }
 

@@ -38,10 +38,13 @@ class IndexReader {
 
 inline std::int64_t wrapped(std::int64_t index, std::int64_t rows) { return index + (index >> 63 & rows); }
 
+inline constexpr std::int64_t kUpdatesAhead = 12;
+
 /// Some consecutive updates, or part of one that is wider than a tile.
 struct Updates {
     const std::int64_t* indices;
     std::int64_t count;
+    std::int64_t known;  ///< The indices go on for up to `kUpdatesAhead` more, to prefetch by.
     std::int64_t first_column;
     std::int64_t columns;
     const std::byte* values;  ///< A register.
@@ -51,20 +54,22 @@ struct Updates {
 template <class Take>
 void for_each_update(const Program& program, const Arguments& arguments, const Routes& routes, std::int64_t first,
                      std::int64_t end, Take take) {
+    constexpr std::int64_t kMostPoints = 1024;  // Operands and the table then come from memory at the same time.
     const Table table = arguments.table();
-    const std::int64_t capacity = std::min<std::int64_t>(tile_capacity(program), arguments.rows());
+    const std::int64_t capacity = std::min<std::int64_t>({tile_capacity(program), kMostPoints, arguments.rows()});
     const std::int64_t step = std::max<std::int64_t>(capacity / table.width, 1);
     Frame& frame = Frame::enter(program, arguments, routes, static_cast<int>(capacity));
     frame.outer.walk(program.nest, arguments, axes_from(0, program.nest.rank()));
     IndexReader reader(table, program.nest.scatter.value().index);
     for (; first < end; first += step) {
         const std::int64_t count = std::min(step, end - first);
-        const std::int64_t* const indices = reader.read(first, count);
+        const std::int64_t known = std::min(count + kUpdatesAhead, end - first);
+        const std::int64_t* const indices = reader.read(first, known);
         for (std::int64_t column = 0; column < table.width; column += capacity) {
             const std::int64_t columns = std::min(capacity, table.width - column);
             frame.outer.cover(first * table.width + column, static_cast<int>(count * columns));
             frame.run(program.after, frame.outer);
-            take(Updates{indices, count, column, columns, frame[program.after.sink]});
+            take(Updates{indices, count, known, column, columns, frame[program.after.sink]});
         }
     }
 }

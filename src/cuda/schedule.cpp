@@ -72,7 +72,7 @@ void find_interleaved(const Nest& nest, const Arguments& arguments, int axis, Sc
     for (int first = 0; first < std::ssize(nest.places); ++first) {
         const int size = itemsize(nest.places[first].dtype);
         const std::int64_t stride = arguments.stride(first, axis);
-        if (stride < 2 * size || stride > kMostInterleaved * size || stride % size != 0 ||
+        if (stride <= size || stride > kMostInterleaved * size || stride % size != 0 ||
             arguments.buffer(first) == nullptr ||
             !arguments.is_aligned(first, std::min(schedule.group * size, kVectorBytes), axis)) {
             continue;
@@ -196,7 +196,7 @@ void schedule_across(const Nest& nest, const Arguments& arguments, Grid& grid) {
     }
     const std::int64_t wanted = 2 * kEnoughBlocks / ceil_div(groups, schedule.teams());
     const std::int64_t most =
-        std::min<std::int64_t>(ceil_div(length, std::int64_t{schedule.lanes} * 32), schedule.lanes * 16);
+        std::min<std::int64_t>(ceil_div(length, std::int64_t{schedule.lanes} * 32), std::int64_t{schedule.lanes} * 16);
     grid.stretch = ceil_div(length, long_row ? std::clamp<std::int64_t>(wanted, 1, most) : 1);
     group_rows(nest, arguments, 4, grid);
 }

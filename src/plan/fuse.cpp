@@ -12,8 +12,8 @@ namespace {
 
 constexpr int kMostOps = 192;
 constexpr int kMostOperands = 64;
-constexpr int kMostPieces = 8;      ///< That a kernel is cut into, to read a join without storing it.
-constexpr int kShortestPiece = 32;  ///< Along the fastest axis.
+constexpr int kMostPieces = 8;        ///< That a kernel is cut into, to read a join without storing it.
+constexpr int kShortestCutAxis = 64;  ///< If it is the fastest.
 constexpr int kSiblingsTried = 4;
 
 /// Places the vertices from the newest to the oldest, so that all uses of each are known when its turn comes. It is
@@ -116,7 +116,7 @@ class Fuser {
             const auto seam = find_seam(graph_[join], part, position);
             if (!seam) continue;
             const Size extent = part.extents[seam->axis];
-            const bool splinters = seam->axis == part.fastest_axis() && part.rank() > 1 && extent < 2 * kShortestPiece;
+            const bool splinters = seam->axis == part.fastest_axis() && part.rank() > 1 && extent < kShortestCutAxis;
             if (splinters || std::ssize(fusion_.kernels[part.kernel].parts) >= kMostPieces) return;
 
             const int rest = add_part(part);

@@ -85,7 +85,8 @@ void evaluate_record() {
     }
     if (try_to_evaluate(named)) return;
     // One array that is too large must not stop the others. It raises when it is asked for.
-    for (auto node = named.rbegin(); node != named.rend(); ++node) try_to_evaluate({*node});
+    std::ranges::reverse(named);
+    for (Node* node : named) try_to_evaluate({node});
 }
 
 std::vector<std::vector<Node*>> pending_by_device(std::span<const View> arrays) {
