@@ -16,9 +16,6 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 option(NUMFUSE_PYTHON "Build the Python extension" ON)
 option(NUMFUSE_TESTS "Build the C++ tests" OFF)
 
-# Recording one op passes through five layers, which costs a fifth more unless they are optimised as one.
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-
 include(cmake/layer.cmake)
 include(cmake/embed.cmake)
 

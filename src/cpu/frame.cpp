@@ -35,7 +35,8 @@ Frame& Frame::enter(const Program& program, const Arguments& arguments, const Ro
     frame.program_ = &program;
     frame.arguments_ = &arguments;
     frame.routes_ = &routes;
-    frame.capacity_ = static_cast<int>(round_up(capacity, kCacheLine));
+    // Registers that lay a power of two apart would fight over the same cache sets.
+    frame.capacity_ = static_cast<int>(round_up(capacity, kCacheLine)) | kCacheLine;
 
     const std::array<std::int64_t, 3> elements{kCacheLine, frame.capacity_,
                                                std::int64_t{frame.capacity_} * tiles_per_row};

@@ -63,7 +63,7 @@ int interleaving(const Program& program, std::span<const Call> calls) {
         total += cost;
     }
     const int chain = std::ranges::max(depths);
-    if (chain < 8 || total > 256) return 1;
+    if (chain < 8 || total > 512) return 1;
     return 4 * chain > 3 * total ? 4 : 2;
 }
 

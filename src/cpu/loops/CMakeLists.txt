@@ -1,9 +1,6 @@
 # With these and an instruction set's own, any compiler gives ops/scalar the same bits. Compiled kernels use them too.
 set(exact_flags -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
-# Code for different instruction sets must not be mixed at link time.
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
-
 numfuse_layer(cpu_loops USES ops)
 # Packing the two parts of a complex number into a vector costs the serial loops more than it saves.
 target_compile_options(numfuse_cpu_loops PRIVATE ${exact_flags} -fno-tree-slp-vectorize)

@@ -8,4 +8,6 @@
 // These passes turn selects that share a condition into branches that the vectoriser then refuses. Before version 12,
 // the pragma would also undo the command line's options.
 #pragma GCC optimize("no-tree-pre", "no-thread-jumps", "no-tree-sink")
+// A long body otherwise starts with all of its loads, and spills them.
+#pragma GCC optimize("schedule-insns", "sched-pressure")
 #endif

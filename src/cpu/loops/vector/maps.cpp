@@ -19,7 +19,7 @@ constexpr ByOp<ByDType<MapLoop>> kMaps = tabulate<Op, kOpCount>([]<Op Which>() {
         if constexpr (Of == DType::Float16 && rounds_once(Which) && info(Which).arity == 2) {
             return &map_and_round<Definition<Which>, Pace::Unrolled, float, float>;
         } else if constexpr (Of == DType::Float16 && rounds_once(Which)) {
-            return &map_and_round < Definition<Which>, kCheap ? Pace::Unrolled : Pace::Vectorised, float > ;
+            return &map_and_round<Definition<Which>, Pace::Unrolled, float>;
         } else if constexpr (Which != Op::cast && takes(Which, Of) && info(Which).vectorised.has(Of)) {
             return map_loop<Which, Of, kCheap ? Pace::Unrolled : Pace::Vectorised>();
         } else {
