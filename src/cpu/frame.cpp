@@ -10,7 +10,7 @@ namespace {
 constexpr std::int64_t kLeastPrefetchedPoints = 1 << 16;
 
 /// A block that does less than this for each place reads steadily enough for the processor's own prefetcher.
-constexpr int kLeastCostToPrefetch = 4;
+constexpr int kLeastCostToPrefetch = 3;
 
 /// The points between two steps of the traffic, in a block that has too few calls to put those between.
 constexpr int kSlice = 256;
@@ -103,12 +103,13 @@ void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, i
     if (!prefetch_) return;
     for (const Block::Load& load : block.loads) {
         if (!load.streams) continue;
-        const int size = itemsize(program_->registers[load.value].dtype);
-        const int bytes = tile.count() * size;
+        const std::int64_t step = tile.column_stride(load.place);
+        const std::byte* const now =
+            step > 0 && step <= kCacheLine / 2 ? tile.contiguous(load.place, static_cast<int>(step)) : nullptr;
+        if (now == nullptr) continue;
+        const auto bytes = static_cast<int>(tile.count() * step);
         const std::int64_t distance = ahead < 0 ? bytes : arguments_->stride(load.place, ahead);
-        if (const std::byte* const now = tile.contiguous(load.place, size)) {
-            traffic_.add_fetch(now + distance + std::ptrdiff_t{bytes} * share / shares, bytes / shares);
-        }
+        traffic_.add_fetch(now + distance + std::ptrdiff_t{bytes} * share / shares, bytes / shares);
     }
 }
 

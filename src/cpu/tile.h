@@ -21,6 +21,7 @@ class Tile {
     void cover_patch(std::int64_t first, int rows, int columns);
 
     [[nodiscard]] int count() const { return count_; }
+    [[nodiscard]] std::int64_t column_stride(int place) const { return steps_[place].column; }
     /// Where its first point lies in the place's buffer.
     [[nodiscard]] std::int64_t corner(int place) const { return offsets_[place]; }
 
@@ -36,11 +37,11 @@ class Tile {
         }
     }
 
-    /// The address of the place's elements, if they lie side by side; else null.
-    [[nodiscard]] std::byte* contiguous(int place, int itemsize) const {
+    /// The address of the place's elements, if they lie `step` bytes apart throughout; else null.
+    [[nodiscard]] std::byte* contiguous(int place, int step) const {
         const Steps& steps = steps_[place];
-        if (patches_ != 1 || steps.column != itemsize) return nullptr;
-        const bool gapless = shapes_[0].rows == 1 || steps.row == std::int64_t{shapes_[0].columns} * itemsize;
+        if (patches_ != 1 || steps.column != step) return nullptr;
+        const bool gapless = shapes_[0].rows == 1 || steps.row == std::int64_t{shapes_[0].columns} * step;
         return gapless ? steps.buffer + offsets_[place] : nullptr;
     }
 

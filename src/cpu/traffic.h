@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
 
 #include "cpu/loops.h"
@@ -19,7 +20,11 @@ inline void prefetch_line(const std::byte* address) {
 /// cache. In one burst, either would stall the processor, so they advance a little at a time.
 class Traffic {
   public:
-    void add_fetch(const std::byte* from, int bytes) { fetches_.push_back({from, bytes, 0}); }
+    /// Neighbouring operands, such as x, y and z, share one fetch.
+    void add_fetch(const std::byte* from, int bytes) {
+        if (fetches_.empty() || std::abs(from - fetches_.back().from) >= kCacheLine)
+            fetches_.push_back({from, bytes, 0});
+    }
     void add_drain(std::byte* to, const std::byte* from, int size) { drains_.push_back({to, from, size, 0}); }
     [[nodiscard]] bool is_idle() const { return fetches_.empty() && drains_.empty(); }
 
