@@ -8,10 +8,9 @@ JOBS ?= $(shell nproc)
 export PATH := $(PATH):$(CURDIR)/.venv/bin
 
 CXX_FILES = $(shell find src python/bindings tests $(wildcard include) -name '*.h' -o -name '*.cpp' -o -name '*.cuh')
-ENGINES_cpu = numpy torch torch.compile jax.jit numfuse
-ENGINES_cuda = cupy torch torch.compile jax.jit numfuse
-WORKLOADS ?= chain,gelu_half,black_scholes,haversine,transposed_add,rotate_halves,squared_distance,softmax,layer_norm,$\
-	reduce_then_broadcast,two_stage_reduction,normalise_points,nearest_centre,n_body,jacobi,adam,small_steps
+ENGINES_cpu = numpy torch torch.compile jax.jit numfuse numfuse.fuse
+ENGINES_cuda = cupy torch torch.compile jax.jit numfuse numfuse.fuse
+WORKLOADS ?=
 
 .PHONY: build test lint format demo bench clean configure-tests
 .PRECIOUS: .venv/installed-% .venv-bench/installed-%
@@ -41,7 +40,7 @@ demo: .venv/installed-demo $(if $(shell command -v nvidia-smi),.venv/installed-c
 	@.venv/bin/python examples/denoise.py $(if $(IMAGE),"$(IMAGE)") --output build/denoised.png
 
 bench: .venv-bench/installed-bench-$(DEVICE) build
-	.venv-bench/bin/python benchmarks/race.py --device $(DEVICE) --only $(WORKLOADS) $(ENGINES_$(DEVICE))
+	.venv-bench/bin/python benchmarks/race.py --device $(DEVICE) $(if $(WORKLOADS),--only $(WORKLOADS)) $(ENGINES_$(DEVICE))
 
 clean:
 	rm -rf build python/numfuse/_core*.so

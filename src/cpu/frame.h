@@ -35,6 +35,7 @@ class Frame {
     void select_tile(int number);
     void fill(int value, const Value& element, int count);
 
+    Traffic& traffic() { return traffic_; }
     [[nodiscard]] std::byte* operator[](int value) const { return registers_[value]; }
 
     /// Tiles for the traversal to use, and room for the totals of tiles.

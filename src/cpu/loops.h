@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -39,6 +40,9 @@ struct Patch {
 using GatherLoop = void (*)(std::byte* to, const std::byte* from, const Patch& patch);
 using ScatterLoop = void (*)(std::byte* to, const Patch& patch, const std::byte* from);
 
+/// Adds exactly `count` values to as many totals, which lie elsewhere.
+using AccumulateLoop = void (*)(std::byte* totals, const std::byte* values, std::int64_t count);
+
 /// The loops for one instruction set. A process uses one set throughout, as their last bits may differ.
 struct Loops {
     std::string_view isa;                              ///< "baseline", "avx2" or "avx512".
@@ -55,6 +59,8 @@ struct Loops {
     /// Copies bytes past the cache. They are visible to other threads after `fence`.
     void (*stream)(std::byte* to, const std::byte* from, std::int64_t bytes);
     void (*fence)();
+    /// float32 to float32, float32 to float64, and float64 to float64.
+    std::array<AccumulateLoop, 3> accumulate;
 };
 
 /// The widest set that the processor has and the settings allow.

@@ -13,7 +13,7 @@ using UpdateLoop = void (*)(const Table& table, const Updates& updates);
 template <class T, class Combine>
 void update_in_order(const Table& given, const Updates& updates) {
     const Table table = given;  // A copy cannot be changed by the stores below, so it stays in registers.
-    const auto [indices, count, known, first_column, columns, values] = updates;
+    const auto [indices, count, known, first_column, columns, values, traffic] = updates;
     std::byte* const corner = table.target + first_column * table.column_stride;
     const auto update = [values = values](std::byte* element, std::int64_t position) {
         T value;

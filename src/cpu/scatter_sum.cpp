@@ -33,14 +33,12 @@ void add_row(std::byte* row, std::int64_t stride, std::span<const Total> totals)
     }
 }
 
-template <class To, class From>
-void accumulate(To* __restrict totals, const From* __restrict values, std::int64_t count) {
-    constexpr int kBlock = 8;  // A fixed count is what -O2 vectorises.
-    std::int64_t first = 0;
-    for (; first + kBlock <= count; first += kBlock) {
-        for (int i = 0; i < kBlock; ++i) totals[first + i] += values[first + i];
-    }
-    for (; first < count; ++first) totals[first] += values[first];
+template <class Total, class Part>
+void accumulate(Total* totals, const Part* values, std::int64_t count) {
+    static const AccumulateLoop loop = loops().accumulate[sizeof(Total) / 8 + sizeof(Part) / 8];
+    if (count >= kLeastCountedWidth)
+        return loop(reinterpret_cast<std::byte*>(totals), reinterpret_cast<const std::byte*>(values), count);
+    for (std::int64_t i = 0; i < count; ++i) totals[i] += values[i];
 }
 
 /// Sums each stretch of the updates into tables of its own, and then adds those to the target. Busy rows are summed in
@@ -112,7 +110,7 @@ class Summer {
     }
 
     void add_narrow(std::int64_t table, const Updates& updates) const {
-        const auto [indices, count, known, first_column, width, bytes] = updates;
+        const auto [indices, count, known, first_column, width, bytes, traffic] = updates;
         const auto* const values = reinterpret_cast<const T*>(bytes);
         double* const totals = busy(table, 0);
         const std::int64_t rows = table_.rows;
@@ -127,7 +125,7 @@ class Summer {
 
     void add_wide(std::int64_t table, const Updates& updates) const {
         constexpr std::int64_t kMostBytesAhead = 512;
-        const auto [indices, count, known, first_column, columns, bytes] = updates;
+        const auto [indices, count, known, first_column, columns, bytes, traffic] = updates;
         const auto* values = reinterpret_cast<const T*>(bytes);
         const std::int64_t row_bytes = std::min<std::int64_t>(columns * sizeof(T), kMostBytesAhead);
         const auto quiet_row = [&, first_column = first_column](std::int64_t row, int slot) {
@@ -135,6 +133,7 @@ class Summer {
                               : reinterpret_cast<std::byte*>(quiet(table, ~slot) + first_column);
         };
         for (std::int64_t i = 0; i < count; ++i, values += columns) {
+            traffic.fetch(static_cast<int>(i + 1), static_cast<int>(count));
             if (const std::int64_t later = wrapped(indices[std::min(i + kUpdatesAhead, known - 1)], table_.rows);
                 slots_[later] < 0) {
                 const std::byte* const first = quiet_row(later, slots_[later]);

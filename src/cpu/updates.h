@@ -48,6 +48,7 @@ struct Updates {
     std::int64_t first_column;
     std::int64_t columns;
     const std::byte* values;  ///< A register.
+    Traffic& traffic;         ///< Fetches the operands of the next updates, for whoever has time to advance it.
 };
 
 /// Computes the updates from `first` to `end` on this thread, and gives them to `take` in order.
@@ -69,7 +70,9 @@ void for_each_update(const Program& program, const Arguments& arguments, const R
             const std::int64_t columns = std::min(capacity, table.width - column);
             frame.outer.cover(first * table.width + column, static_cast<int>(count * columns));
             frame.run(program.after, frame.outer);
-            take(Updates{indices, count, known, column, columns, frame[program.after.sink]});
+            frame.expect(program.after, frame.outer, -1);
+            take(Updates{indices, count, known, column, columns, frame[program.after.sink], frame.traffic()});
+            frame.traffic().clear();
         }
     }
 }

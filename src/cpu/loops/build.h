@@ -35,6 +35,7 @@ struct Build {
     const ByDType<ScatterLoop>& scatters;
     void (*stream)(std::byte* to, const std::byte* from, std::int64_t bytes);
     void (*fence)();
+    std::array<AccumulateLoop, 3> accumulate;
 };
 
 namespace baseline {

@@ -85,6 +85,7 @@ const Loops& assemble() {
             .scatter = [](DType dtype) { return at(Of.scatters, dtype); },
             .stream = Of.stream,
             .fence = Of.fence,
+            .accumulate = Of.accumulate,
         };
     }();
     return assembled;

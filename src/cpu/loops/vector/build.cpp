@@ -1,10 +1,24 @@
 #include <cstdint>
 #include <cstring>
 
+#include "cpu/loops/hints.h"
 #include "cpu/loops/vector/tables.h"
 
 namespace numfuse::cpu::NUMFUSE_ISA {
 namespace {
+
+template <class Total, class Part>
+void accumulate(std::byte* totals, const std::byte* values, std::int64_t count) {
+    auto* to = reinterpret_cast<Total*>(totals);
+    const auto* from = reinterpret_cast<const Part*>(values);
+    constexpr int kBlock = 16;
+    for (; count >= kBlock; count -= kBlock, to += kBlock, from += kBlock) {
+        NUMFUSE_INDEPENDENT_UNROLLED
+        for (int i = 0; i < kBlock; ++i) to[i] += from[i];
+    }
+    NUMFUSE_INDEPENDENT
+    for (int i = 0; i < count; ++i) to[i] += from[i];
+}
 
 #ifdef __SSE2__
 
@@ -54,6 +68,7 @@ constexpr Build kBuild{
     .scatters = kScatters,
     .stream = stream,
     .fence = fence,
+    .accumulate = {accumulate<float, float>, accumulate<double, float>, accumulate<double, double>},
 };
 
 }  // namespace numfuse::cpu::NUMFUSE_ISA
