@@ -14,7 +14,7 @@ import numfuse as nf
 def _timed(call: Callable[[], NDArray[Any]]) -> tuple[NDArray[Any], str]:
     """The result, and the times of the first call and of the best one, as columns."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 5:
+    while len(times) < 2 or (len(times) < 5 and sum(times) < 5):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)

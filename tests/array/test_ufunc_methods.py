@@ -152,7 +152,6 @@ def test_a_gather_sees_the_finished_scatter(agree, groups):
 
 
 def reduceat_by_steps(ufunc, x, starts, axis=0):
-    """`ufunc.reduceat`, whose AVX-512 loops for `power` and `arctan2` skip all but a stretch's first and last."""
     result = ufunc.reduceat(x, starts, axis=axis)
     lines, folds = np.moveaxis(x, axis, 0), np.moveaxis(result, axis, 0)
     for position, (start, end) in enumerate(zip(starts, [*starts[1:], len(lines)], strict=True)):
@@ -165,8 +164,11 @@ def reduceat_by_steps(ufunc, x, starts, axis=0):
 def test_every_binary_ufunc_reduces(agree, refuse, name, dtype):
     def body(xp, x):
         ufunc = getattr(xp, name)
-        folds = ufunc.reduce(x), ufunc.reduce(x.T, 1, keepdims=True), ufunc.reduce(x[0], initial=1), ufunc.reduce(x[:1])
-        reduceat = partial(reduceat_by_steps, ufunc) if xp is np and name in ("power", "arctan2") else ufunc.reduceat
+        # With AVX-512, NumPy's own folds of these two along a line read a total that they have yet to update.
+        by_steps = xp is np and name in ("power", "arctan2")
+        started = reduce(ufunc, x[0], 1) if by_steps and x.dtype.kind == "f" else ufunc.reduce(x[0], initial=1)
+        folds = ufunc.reduce(x), ufunc.reduce(x.T, 1, keepdims=True), started, ufunc.reduce(x[:1])
+        reduceat = partial(reduceat_by_steps, ufunc) if by_steps else ufunc.reduceat
         return folds, reduceat(x, [0, 2, 2, 4, 1]), reduceat(x, xp.array([3, 7, 7, 29]), axis=1)
 
     values = sample((5, 30), dtype) if dtype != "float64" else sample((5, 30), dtype) / 20 + 0.5
