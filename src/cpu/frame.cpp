@@ -184,7 +184,7 @@ void Frame::store(const Block::Store& store, const Tile& tile) {
         const std::byte* const from = registers_[store.value] + std::ptrdiff_t{position} * size;
         if (to == from) return;
         const std::int64_t row_bytes = patch.columns * size;
-        if (stream && patch.column_stride == size && row_bytes >= 4 * kCacheLine) {
+        if (stream && patch.column_stride == size && row_bytes / kCacheLine >= 4) {
             for (std::int64_t row = 0; row < patch.rows; ++row)
                 loops().stream(to + row * patch.row_stride, from + row * row_bytes, row_bytes);
         } else {
@@ -206,18 +206,17 @@ void Frame::store_interleaved(std::span<const Block::Store> stores, const Tile& 
         for (const Block::Store& each : stores) store(each, tile);
         return;
     }
-    std::array<Line, kSlice> woven;
-    const std::int64_t step = sizeof(woven) / (kMostMembers * sizeof(Value));
+    alignas(kCacheLine) std::array<std::byte, sizeof(Value) * kMostMembers * kSlice> woven;
     tile.for_each_patch(stores[0].place, [&](std::int64_t offset, const Patch& patch, int position) {
         for (std::int64_t row = 0; row < patch.rows; ++row) {
-            for (std::int64_t first = 0; first < patch.columns; first += step) {
-                const std::int64_t count = std::min(step, patch.columns - first);
+            for (std::int64_t first = 0; first < patch.columns; first += kSlice) {
+                const std::int64_t count = std::min<std::int64_t>(kSlice, patch.columns - first);
                 const std::byte* const from =
                     registers_[stores[0].value] + (position + row * patch.columns + first) * size;
-                loops().gather(dtype)(woven[0].bytes.data(), from, {count, members, size, pitch});
+                loops().gather(dtype)(woven.data(), from, {count, members, size, pitch});
                 loops().stream(
                     arguments_->buffer(stores[0].place) + offset + row * patch.row_stride + first * members * size,
-                    woven[0].bytes.data(), count * members * size);
+                    woven.data(), count * members * size);
             }
         }
     });

@@ -47,7 +47,9 @@ TEST(Access, SeesThatColumnsAreDisjoint) {
 
 TEST(Access, NeverCallsOverlappingRegionsDisjoint) {
     std::mt19937 random(1);
-    const auto pick = [&](int least, int most) { return std::uniform_int_distribution(least, most)(random); };
+    const auto pick = [&](std::int64_t least, std::int64_t most) {
+        return std::uniform_int_distribution(least, most)(random);
+    };
     int disjoint = 0;
     for (int trial = 0; trial < 20000; ++trial) {
         const Access a{pick(0, 40), {pick(-3, 3) * 12, pick(-4, 4)}};

@@ -33,7 +33,7 @@ struct Transposer {
         Vector<T, 16> first;
         Vector<T, 16> last;
         std::memcpy(&first, from, sizeof first);
-        std::memcpy(&last, from + (kSquares - 1) * kSide * pitch, sizeof last);
+        std::memcpy(&last, from + pitch * (kSquares - 1) * kSide, sizeof last);
         return __builtin_shufflevector(first, last, Lane...);
     }
 
