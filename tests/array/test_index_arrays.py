@@ -173,3 +173,11 @@ def test_writing_a_number_under_a_mask_is_one_map():
         assert not profile.kernels
         nf.eval(x)
     assert [kernel.kind for kernel in profile.kernels] == ["map"]
+
+
+def test_the_columns_of_an_index_table_are_each_checked_once():
+    values, ends = put(sample(500), np.arange(2000).reshape(1000, 2) % 500)
+    nf.eval(values[ends[:, 0]] - values[ends[:, 1]])
+    with nf.profile() as profile:
+        nf.eval(values[ends[:, 0]] - values[ends[:, 1]])
+    assert [kernel.kind for kernel in profile.kernels] == ["map"]
