@@ -86,6 +86,8 @@ def test_exact_ufuncs_give_numpys_bits(name, dtype):
         wrong = differing_bits(got, want)
         if name in ("fmax", "fmin"):  # which of two zeros NumPy takes depends on their place in the array
             wrong &= got != want
+        if (name, dtype) == ("nextafter", "float16") and np.lib.NumpyVersion(np.__version__) < "2.5.0":
+            wrong &= got != want  # from one zero towards the other, that NumPy stays where it is
         assert_none(wrong, operands, got, want)
 
 

@@ -188,6 +188,8 @@ class Expressions:
     def where(self, code):
         test, other = self.partner(code), self.operand(code)
         self.broadcast(code, test, other)
+        if other == "-1" and self.kind(code) == "u":
+            raise Rejected  # An error, but NumPy before 2.5 wraps it round.
         return f"xp.where({test if self.kind(test) in 'bc' else f'xp.greater({test}, 1)'}, {code}, {other})"
 
     def map(self, code, depth, within=False):

@@ -109,6 +109,8 @@ class Indexing(Expressions):
 
     def scatter(self):
         name, code, key = self.picked_part()
+        if not all(eval(code, scope).flags.writeable for scope in self.scopes):
+            raise Rejected  # An error, but NumPy before 2.5 writes anyway.
         source = self.values_for(f"{code}[{key}]", self.value(name).dtype)
         kind = self.kind(code)
         if kind in "biu" and np.result_type(self.value(code), np.asarray(self.value(source))).kind == "f":
