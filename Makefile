@@ -12,7 +12,7 @@ ENGINES_cpu = numpy torch torch.compile jax.jit numfuse numfuse.fuse
 ENGINES_cuda = cupy torch torch.compile jax.jit numfuse numfuse.fuse
 WORKLOADS ?=
 
-.PHONY: build test lint format demo bench clean configure-tests
+.PHONY: build test lint format demo bench bench-models bench-training clean configure-tests
 .PRECIOUS: .venv/installed-% .venv-bench/installed-%
 
 build: build/build.ninja
@@ -41,6 +41,12 @@ demo: .venv/installed-demo $(if $(shell command -v nvidia-smi),.venv/installed-c
 
 bench: .venv-bench/installed-bench-$(DEVICE) build
 	.venv-bench/bin/python benchmarks/race.py --device $(DEVICE) $(if $(WORKLOADS),--only $(WORKLOADS)) $(ENGINES_$(DEVICE))
+
+bench-models: .venv-bench/installed-bench-$(DEVICE) .venv-bench/installed-bench-models build
+	.venv-bench/bin/python benchmarks/models.py --device $(DEVICE) $(if $(WORKLOADS),--only $(WORKLOADS))
+
+bench-training: .venv-bench/installed-bench-$(DEVICE) build
+	.venv-bench/bin/python benchmarks/training.py --device $(DEVICE) $(if $(WORKLOADS),--only $(WORKLOADS))
 
 clean:
 	rm -rf build python/numfuse/_core*.so

@@ -1,7 +1,7 @@
 # Declares the current folder's sources as the static library numfuse_<name>, on top of the layers that it USES.
 function(numfuse_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES")
-    file(GLOB sources CONFIGURE_DEPENDS *.cpp routines/*.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp routines/*.cpp routines/*/*.cpp)
     add_library(numfuse_${name} STATIC ${sources})
     target_include_directories(numfuse_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
     target_compile_options(numfuse_${name} PUBLIC -ffp-contract=off PRIVATE -Wall -Wextra -Wno-missing-field-initializers)

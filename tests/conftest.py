@@ -21,7 +21,7 @@ from support.arrays import assert_same, put  # noqa: E402
 
 @pytest.fixture(params=[8, 5000], ids=["tiny", "recorded"])
 def size(request):
-    """On the CPU, operations on up to 64 elements run at the call and larger ones are recorded."""
+    """On the CPU, operations on up to 512 elements run at the call and larger ones are recorded."""
     return request.param
 
 

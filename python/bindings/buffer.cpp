@@ -3,6 +3,7 @@
 
 #include "array/strides.h"
 #include "call.h"
+#include "gradient.h"
 #include "object.h"
 #include "runtime/host.h"
 
@@ -27,6 +28,7 @@ bool asks(int flags, int request) { return (flags & request) == request; }
 /// Why the array cannot be lent as asked. NumPy goes on to `__array__` then, which copies.
 const char* objection(PyObject* self, int flags) {
     if (is_scalar(self)) return "a scalar has no buffer";
+    if (is_traced(self)) return kTracedMemory;
     const Array& array = array_of(self);
     if (!array.device().is_cpu()) return "an array on a GPU has no buffer; copy it with .get()";
     if (asks(flags, PyBUF_WRITABLE) && !array.writeable) return "buffer source array is read-only";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "core/axis_error.h"
 #include "core/error.h"
 
 namespace numfuse::np::python {
@@ -64,6 +65,9 @@ void raise_in_python() noexcept {
         throw;
     } catch (nb::python_error& error) {
         error.restore();
+    } catch (const AxisError& error) {
+        const nb::object numbers = nb::steal(Py_BuildValue("Li", static_cast<long long>(error.axis()), error.rank()));
+        if (numbers.is_valid()) PyErr_SetObject(axis_error, numbers.ptr());
     } catch (const Error& error) {
         PyErr_SetString(exception_type(error.kind()), error.what());
     } catch (const NotNative& error) {

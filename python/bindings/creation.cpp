@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "exchange.h"
 #include "function.h"
+#include "gradient.h"
 #include "operand.h"
 #include "parse.h"
 #include "runtime/host.h"
@@ -156,6 +157,7 @@ nb::object range(const Arguments& arguments) {
     if (is_given(step)) bounds[2] = nb::borrow(step);
     std::array<Input, 4> kinds{Input({}, DType::Int64)};
     for (std::size_t i = 0; i < bounds.size(); ++i) {
+        if (is_traced(bounds[i])) throw NotNative();
         if (is_array(bounds[i]) && array_of(bounds[i]).rank() == 0) bounds[i] = numpy_scalar(bounds[i]);
         if (!PyArray_CheckAnyScalar(bounds[i].ptr())) throw NotNative();
         const Input bound = Argument(bounds[i].ptr(), kCpu).input();

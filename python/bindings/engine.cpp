@@ -14,6 +14,7 @@
 #include "object.h"
 #include "parse.h"
 #include "runtime/devices.h"
+#include "runtime/direct.h"
 #include "runtime/evaluate.h"
 #include "runtime/report.h"
 
@@ -97,6 +98,14 @@ void bind_settings(nb::module_& module) {
         .def_rw("compiler", &Settings::compiler)
         .def_rw("cache_dir", &Settings::cache_dir)
         .def_rw("library_dirs", &Settings::library_dirs)
+        .def_prop_rw(
+            "numpy_scalars", [](const Settings&) { return prefers_numpy_scalars; },
+            [](Settings&, bool preferred) { prefers_numpy_scalars = preferred; })
+        .def_prop_rw(
+            "tiny_size", [](const Settings&) { return direct::most_elements; },
+            [](Settings&, std::int64_t size) {
+                direct::most_elements = std::clamp<std::int64_t>(size, 1, direct::kMostElements);
+            })
         .def_prop_rw(
             "fast_math", [](const Settings& self) { return self.fast_math; }, set_fast_math)
         .def_prop_rw(

@@ -9,8 +9,10 @@
 #include "array/strides.h"
 #include "core/error.h"
 #include "function.h"
+#include "gradient.h"
 #include "object.h"
 #include "parse.h"
+#include "runtime/capture.h"
 #include "runtime/host.h"
 
 namespace numfuse::np::python {
@@ -48,9 +50,23 @@ std::vector<View> stackable(PyObject* object, Device device) {
     return pieces;
 }
 
+/// The same for a list of anything, which NumPy must not read because a gradient would be lost.
+std::vector<View> traced_pieces(PyObject* object, Device device, std::optional<DType> dtype) {
+    const auto on_device = [device](const View& array) {
+        return array.device() == device ? array : transfer(array, device, layout_like(array, array.dtype));
+    };
+    std::vector<View> pieces;
+    for (const nb::handle item : nb::handle(object)) {
+        const View piece = is_array(item) ? on_device(array_of(item)) : copy_in(item.ptr(), device, dtype);
+        pieces.push_back(index({piece}, std::array{Subscript{Subscript::Kind::NewAxis}}));
+    }
+    return pieces;
+}
+
 nb::object to_numpy(const Arguments& arguments) {
     const auto& [self, dtype, given_copy] = arguments.first<3>();
     const Array& array = own_array(self);
+    if (is_traced(self)) fail(ErrorKind::Type, kTracedMemory);
     const std::optional<bool> copies = parse_flag(given_copy);
     const bool can_share = array.device().is_cpu() && !is_scalar(self);
     if (!can_share && copies == false) {
@@ -62,10 +78,39 @@ nb::object to_numpy(const Arguments& arguments) {
     return from_numpy("asarray")(source, nb::handle(is_given(dtype) ? dtype : Py_None), nb::arg("copy") = must_share);
 }
 
+nb::object adopt(nb::handle host) {
+    if (!PyArray_CheckExact(host.ptr())) fail(ErrorKind::Type, "only a NumPy array can be adopted");
+    const View form = form_of(host);
+    // Those who watch the dispatch must see where each array comes from.
+    const bool is_watched = Capture::active() != nullptr || Tape::any_listening();
+    if (is_watched || form.size() == 0 || !PyArray_ISBEHAVED(numpy_array(host))) return wrap(copy_in(host.ptr(), kCpu));
+    View view = borrow(form.dtype, data_of(host), *form.layout, {Py_NewRef(host.ptr()), release_later});
+    view.storage->add_shares(-1);
+    return wrap(std::move(view));
+}
+
+void pin(nb::handle self) {
+    const Array& array = own_array(self.ptr());
+    if (!array.device().is_cpu()) throw NotNative();
+    const Loan loan(array);
+    array.storage->add_shares(+1);
+}
+
+bool rebind(nb::handle self, nb::handle other, bool only_if_alone) {
+    if (is_scalar(self)) throw NotNative();
+    const Array& array = own_array(self.ptr());
+    if (only_if_alone && array.storage->references() > 1) return false;
+    Capture::abandon();
+    array_of(self) = own_array(other.ptr());
+    return true;
+}
+
 }  // namespace
 
 View copy_in(PyObject* object, Device device, std::optional<DType> dtype, Order order) {
-    if (const std::vector<View> pieces = stackable(object, device); !pieces.empty()) {
+    const std::vector<View> pieces =
+        holds_traced(object) ? traced_pieces(object, device, dtype) : stackable(object, device);
+    if (!pieces.empty()) {
         const View stacked = concatenate(pieces, 0, dtype, Casting::Unsafe);
         const bool is_done = order != Order::F && is_c_contiguous(*stacked.layout, itemsize(stacked.dtype));
         return is_done ? stacked : copy(stacked, stacked.dtype, order == Order::F ? Order::F : Order::C);
@@ -97,10 +142,11 @@ nb::object copy_out(const View& array) {
     return host;
 }
 
-nb::object numpy_scalar(nb::handle array) {
-    Value value = only_element(array);
-    return own(PyArray_Scalar(value.bytes.data(), descriptor(peek(array).dtype), nullptr));
+nb::object numpy_scalar(Value value, DType dtype) {
+    return own(PyArray_Scalar(value.bytes.data(), descriptor(dtype), nullptr));
 }
+
+nb::object numpy_scalar(nb::handle array) { return numpy_scalar(only_element(array), peek(array).dtype); }
 
 nb::object python_scalar(const Value& value, DType dtype) {
     const auto widened = [&](DType wide) { return dtype == wide ? value : cast(value, dtype, wide); };
@@ -116,6 +162,9 @@ nb::object python_scalar(const Value& value, DType dtype) {
 
 void bind_exchange(nb::module_& module) {
     add_function(module, {"ndarray.__array__", "self, /, dtype=None, *, copy=None", to_numpy});
+    module.def("adopt", adopt);
+    module.def("pin", pin);
+    module.def("rebind", rebind);
     module.def(
         "asnumpy", [](nb::handle a) { return is_array(a) ? copy_out(array_of(a)) : from_numpy("array")(a); },
         nb::arg("a"), "A NumPy copy of an array on any device.");

@@ -52,6 +52,13 @@ PyObject* documentation(PyObject* self, void* /*closure*/) {
     return PyObject_GetAttrString(function_of(self).numpy, "__doc__");
 }
 
+/// The public attributes are those of NumPy's function, which has some if it is a ufunc, as `matmul` is.
+PyObject* attribute(PyObject* self, PyObject* name) {
+    const bool is_public =
+        PyUnicode_Check(name) && PyUnicode_GET_LENGTH(name) > 0 && PyUnicode_READ_CHAR(name, 0) != '_';
+    return is_public ? PyObject_GetAttr(function_of(self).numpy, name) : PyObject_GenericGetAttr(self, name);
+}
+
 PyObject* pickle_by_name(PyObject* self, PyObject* /*unused*/) {
     return PyUnicode_FromString(function_of(self).definition->function.path);
 }
@@ -138,10 +145,11 @@ void bind_function_type(nb::module_& module) {
     static std::array<PyMethodDef, 2> methods{{{"__reduce__", pickle_by_name, METH_NOARGS, nullptr}}};
     constexpr unsigned kFlags = Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_IMMUTABLETYPE |
                                 Py_TPFLAGS_DISALLOW_INSTANTIATION;
-    function_type = add_type(module, "numfuse._core._function", sizeof(FunctionObject), kFlags,
-                             {slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_descr_get, bind_to),
-                              slot(Py_tp_repr, describe), slot(Py_tp_members, members.data()),
-                              slot(Py_tp_getset, properties.data()), slot(Py_tp_methods, methods.data())});
+    function_type =
+        add_type(module, "numfuse._core._function", sizeof(FunctionObject), kFlags,
+                 {slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_descr_get, bind_to), slot(Py_tp_repr, describe),
+                  slot(Py_tp_getattro, attribute), slot(Py_tp_members, members.data()),
+                  slot(Py_tp_getset, properties.data()), slot(Py_tp_methods, methods.data())});
     no_value = from_numpy("_NoValue").release().ptr();
 }
 

@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "key.h"
 #include "operand.h"
+#include "runtime/direct.h"
 #include "runtime/host.h"
 
 namespace numfuse::np::python {
@@ -25,17 +26,23 @@ std::optional<std::int64_t> element_offset(const Layout& layout, Objects items) 
 }
 
 nb::object read_picked(const Array& array, Objects items) {
+    if (items.size() == 1 && Py_IS_TYPE(items[0], array_type) && !is_inexact(peek(items[0]).dtype)) {
+        if (std::optional<View> rows = direct::take_rows(array, peek(items[0]))) return wrap(std::move(*rows));
+    }
     View result = gather(selected(array, items));
     return std::ranges::count(items, Py_Ellipsis) > 0 ? wrap(std::move(result)) : wrap_result(std::move(result));
 }
 
+nb::object element_at(const Array& array, std::int64_t offset) {
+    const bool is_unwatched = Capture::active() == nullptr && !Tape::any_listening();
+    if (is_unwatched && (array.device().is_cpu() || prefers_numpy_scalars))
+        return wrap_scalar(read_element(array, offset), array.dtype);
+    return wrap_scalar(copy_element(array, offset));
+}
+
 nb::object read(PyObject* self, Objects items) {
     const Array& array = array_of(self);
-    if (const auto offset = element_offset(*array.layout, items)) {
-        if (array.device().is_cpu() && Capture::active() == nullptr)
-            return wrap_scalar(read_element(array, *offset), array.dtype);
-        return wrap_scalar(copy_element(array, *offset));
-    }
+    if (const auto offset = element_offset(*array.layout, items)) return element_at(array, *offset);
     if (!is_basic(items)) return read_picked(array, items);
     if (!is_scalar(self)) return wrap_view(self, subscripted(array, items));
     if (std::ranges::any_of(items, [](PyObject* item) { return PySlice_Check(item) || is_position(item); })) {
@@ -114,7 +121,11 @@ PyObject* item_at(PyObject* self, Py_ssize_t position) {
         return PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis 0 with size %zd", position,
                             position);
     }
-    return guarded([&] { return read(self, std::array{own(PyLong_FromSsize_t(position)).ptr()}); });
+    return guarded([&] {
+        if (array.rank() == 1)
+            return element_at(array, array.layout->offset + offset_along(*array.layout, 0, position));
+        return read(self, std::array{own(PyLong_FromSsize_t(position)).ptr()});
+    });
 }
 
 PyObject* iterate(PyObject* self) {

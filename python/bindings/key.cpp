@@ -22,17 +22,17 @@ bool is_subscript(PyObject* item) {
     return PySlice_Check(item) || item == Py_None || item == Py_Ellipsis || is_position(item);
 }
 
-Subscript parse_subscript(PyObject* item) {
+/// In place, as a copy of what was just written field by field would stall the processor.
+void parse_subscript(PyObject* item, Subscript& subscript) {
     if (PySlice_Check(item)) {
-        Py_ssize_t start = 0;
-        Py_ssize_t stop = 0;
-        Py_ssize_t step = 0;
-        check_status(PySlice_Unpack(item, &start, &stop, &step));
-        return {Subscript::Kind::Slice, start, stop, step};
+        subscript.kind = Subscript::Kind::Slice;
+        check_status(PySlice_Unpack(item, &subscript.start, &subscript.stop, &subscript.step));
+    } else if (item == Py_None || item == Py_Ellipsis) {
+        subscript.kind = item == Py_None ? Subscript::Kind::NewAxis : Subscript::Kind::Ellipsis;
+    } else {
+        subscript.kind = Subscript::Kind::Integer;
+        subscript.start = position_of(item);
     }
-    if (item == Py_None) return {Subscript::Kind::NewAxis};
-    if (item == Py_Ellipsis) return {Subscript::Kind::Ellipsis};
-    return {Subscript::Kind::Integer, position_of(item)};
 }
 
 Bounds bounds_on_host(nb::handle integers) {
@@ -69,6 +69,7 @@ KeyItem array_item(PyObject* object, Device device) {
 
 bool is_position(PyObject* item) {
     if (PyLong_CheckExact(item)) return true;
+    if (PySlice_Check(item)) return false;
     if (is_array(item)) return is_scalar(item) && is_integer(peek(item).dtype);
     return PyIndex_Check(item) != 0 && !PyBool_Check(item) && !PyArray_Check(item) && !PyArray_IsScalar(item, Bool) &&
            PySequence_Check(item) == 0;
@@ -88,7 +89,7 @@ bool is_basic(Objects items) { return std::ranges::all_of(items, is_subscript); 
 
 Array subscripted(const Array& array, Objects items) {
     SmallVector<Subscript, 4> key;
-    for (PyObject* item : items) key.push_back(parse_subscript(item));
+    for (PyObject* item : items) parse_subscript(item, key.grow());
     return index(array, {key.begin(), key.end()});
 }
 
@@ -97,7 +98,8 @@ Selection selected(const Array& array, Objects items) {
     std::vector<KeyItem> key;
     key.reserve(items.size());
     for (PyObject* item : items) {
-        key.push_back(is_subscript(item) ? KeyItem{parse_subscript(item), {}, {}} : array_item(item, array.device()));
+        is_subscript(item) ? parse_subscript(item, key.emplace_back().subscript)
+                           : key.push_back(array_item(item, array.device()));
     }
     return select(array, key);
 }

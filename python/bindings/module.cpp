@@ -2,6 +2,8 @@
 #include "api.h"
 
 #include "core/settings.h"
+#include "export.h"
+#include "gradient.h"
 
 namespace numfuse::np::python {
 
@@ -30,11 +32,16 @@ NB_MODULE(_core, module) {
     bind_array_type(module);
     bind_scalar_type(module);
     bind_ufuncs(module);
+    bind_convolution(module);
     bind_creation(module);
     bind_manipulation(module);
     bind_picking(module);
     bind_ordering(module);
+    bind_products(module);
     bind_reductions(module);
     bind_exchange(module);
+    bind_doorway(module);
     bind_fuse(module);
+    bind_gradient(module);
+    bind_export(module);
 }

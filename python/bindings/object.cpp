@@ -29,6 +29,7 @@ PyObject* construct(PyTypeObject* type, PyObject* positional, PyObject* keywords
     return guarded([&] {
         const DType dtype = parse_dtype(given_dtype).value_or(DType::Float64);
         View view = empty(settings().device, dtype, new_layout(parse_dims(shape), dtype, parse_order(order, Order::C)));
+        if (type == array_type) return wrap(std::move(view));
         nb::object self = own(type->tp_alloc(type, 0));
         new (&object_of(self).array) Array{std::move(view)};
         return self;
@@ -41,7 +42,11 @@ void destroy(PyObject* self) {
     if (object.weak_references != nullptr) PyObject_ClearWeakRefs(self);
     object.array.~Array();
     Py_XDECREF(object.base);
-    type->tp_free(self);
+    if ((type == array_type || type == scalar_type) && spares.count < spares.blocks.size()) {
+        spares.blocks[spares.count++] = self;
+    } else {
+        type->tp_free(self);
+    }
     Py_DECREF(type);
     if (unreleased.empty()) return;
     for (PyObject* owner : std::exchange(unreleased, {})) Py_DECREF(owner);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <new>
 #include <utility>
 
 #include "api.h"
 #include "array/array.h"
 #include "array/numbers.h"
+#include "runtime/capture.h"
 #include "runtime/host.h"
 
 /// Instances of `ndarray` and `scalar`. They are plain CPython objects, as one is made for every operation.
@@ -63,8 +65,15 @@ inline bool is_at_hand(nb::handle object) {
     return is_scalar(object) && (!peek(object).storage || is_computed_on_cpu(peek(object)));
 }
 
+/// The memory of dead arrays and scalars, which all have a scalar's size.
+struct Spares {
+    std::array<void*, 64> blocks;
+    std::size_t count;
+};
+inline Spares spares;
+
 inline nb::object instantiate(PyTypeObject* type, View&& view, bool writeable, PyObject* base = nullptr) {
-    void* memory = PyObject_Malloc(type->tp_basicsize);
+    void* memory = spares.count > 0 ? spares.blocks[--spares.count] : PyObject_Malloc(sizeof(ScalarObject));
     if (memory == nullptr) throw std::bad_alloc();
     auto* object = new (memory) ArrayObject{{{}, Py_XNewRef(base), nullptr}, {std::move(view), writeable}};
     return nb::steal(PyObject_Init(&object->header, type));
@@ -73,7 +82,18 @@ inline nb::object instantiate(PyTypeObject* type, View&& view, bool writeable, P
 inline nb::object wrap(View view) { return instantiate(array_type, std::move(view), true); }
 inline nb::object wrap_scalar(View view) { return instantiate(scalar_type, std::move(view), false); }
 
+/// Set by the runner, under which nothing may differ from NumPy.
+inline bool prefers_numpy_scalars = false;
+
+/// Whether scalar results are NumPy's own. A tape or a capture could not follow those.
+inline bool gives_numpy_scalars() {
+    return prefers_numpy_scalars && !Tape::any_listening() && Capture::active() == nullptr;
+}
+
+nb::object numpy_scalar(Value value, DType dtype);
+
 inline nb::object wrap_scalar(const Value& value, DType dtype) {
+    if (gives_numpy_scalars()) return numpy_scalar(value, dtype);
     nb::object scalar = wrap_scalar({{}, scalar_layout(), dtype});
     scalar_of(scalar).value = value;
     return scalar;
@@ -81,8 +101,9 @@ inline nb::object wrap_scalar(const Value& value, DType dtype) {
 
 /// A computed result, which is a scalar if it has no axes.
 inline nb::object wrap_result(View view) {
-    const bool has_axes = view.rank() > 0;
-    return instantiate(has_axes ? array_type : scalar_type, std::move(view), has_axes);
+    if (view.rank() > 0) return wrap(std::move(view));
+    if (gives_numpy_scalars()) return numpy_scalar(read_element(view, view.layout->offset), view.dtype);
+    return wrap_scalar(std::move(view));
 }
 
 /// Drops a reference when an array next dies. The engine lets go of borrowed memory in the midst of its work, when no

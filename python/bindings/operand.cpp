@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "exchange.h"
+#include "gradient.h"
 #include "parse.h"
 
 namespace numfuse::np::python {
@@ -31,6 +32,7 @@ std::optional<Input> python_number(PyObject* object) {
 }
 
 Input numpy_number(PyObject* object) {
+    if (Py_IS_TYPE(object, &PyDoubleArrType_Type)) return {Value::of(PyFloat_AS_DOUBLE(object)), DType::Float64};
     const nb::object type = own(PyArray_DescrFromScalar(object));
     Input number({}, dtype_of(reinterpret_cast<PyArray_Descr*>(type.ptr())));
     PyArray_ScalarAsCtype(object, number.number.bytes.data());
@@ -51,10 +53,12 @@ nb::object as_array(PyObject* object, Device device) {
 }
 
 Value pack(PyObject* object, DType dtype) {
+    if (dtype == DType::Float64 && Py_IS_TYPE(object, &PyDoubleArrType_Type)) return numpy_number(object).number;
     if (const std::optional<Input> number = python_number(object)) {
         const bool is_plain = number->weak != Weak::Int || number->dtype == DType::Int64;
         if (is_plain && can_cast(*number, dtype, Casting::Safe)) return element_of(*number, dtype);
     }
+    if (is_inexact(dtype) && is_traced(object)) throw NotNative();
     const nb::object on_host = is_scalar(object) ? numpy_scalar(object) : nb::borrow(object);
     Value value;
     check_status(PyArray_Pack(descriptor(dtype), value.bytes.data(), on_host.ptr()));
@@ -62,11 +66,11 @@ Value pack(PyObject* object, DType dtype) {
 }
 
 bool read_number(PyObject* object, Input& number) {
-    if (is_at_hand(object)) {
+    if (is_at_hand(object) && !is_traced(object)) {
         number = {only_element(object), peek(object).dtype};
         return true;
     }
-    const std::optional<Input> given = python_number(object);
+    const std::optional<Input> given = PyArray_IsScalar(object, Number) ? numpy_number(object) : python_number(object);
     if (given.has_value()) number = *given;
     return given.has_value();
 }
@@ -75,8 +79,13 @@ Input read_other_input(PyObject* object, Device device, std::optional<DType> dty
     if (is_array(object)) {
         const Array& array = array_of(object);
         const bool travels = !device.is_cpu() && is_scalar(object) && array.device().is_cpu();
+        if (travels && is_traced(object)) {
+            uploaded = wrap(transfer(array, device, scalar_layout()));
+            return peek(uploaded);
+        }
         return travels ? Input(only_element(object), array.dtype) : Input(array);
     }
+    if (!dtype.has_value() && Py_IS_TYPE(object, &PyDoubleArrType_Type)) return numpy_number(object);
     if (dtype.has_value() && PyArray_IsAnyScalar(object)) return {pack(object, *dtype), *dtype};
     if (const std::optional<Input> number = python_number(object)) return *number;
     if (PyArray_IsScalar(object, Generic)) return numpy_number(object);

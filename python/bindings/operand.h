@@ -42,6 +42,14 @@ inline Input read_input(PyObject* object, Device device, std::optional<DType> dt
     return read_other_input(object, device, dtype, uploaded);
 }
 
+/// An operand of an op that has an array among its others. A scalar whose value is at hand needs no storage then, but
+/// as an exponent it would round differently from one that is pending.
+inline Input read_operand(Op op, PyObject* object, Device device, nb::object& uploaded) {
+    if (is_at_hand(object) && op != Op::power && !Tape::any_listening() && Capture::active() == nullptr)
+        return {only_element(object), peek(object).dtype};
+    return read_input(object, device, std::nullopt, uploaded);
+}
+
 /// The input as NumPy sees it where it makes an array of a Python number.
 inline Input strong(Input input) {
     if (input.weak == Weak::Int && input.dtype == DType::Float64) throw NotNative();

@@ -2,7 +2,9 @@
 #include <optional>
 
 #include "array/reduction.h"
+#include "products.h"
 #include "ufuncs.h"
+#include "words.h"
 
 namespace numfuse::np::python {
 namespace {
@@ -63,7 +65,7 @@ PyObject* unary(Op op, PyObject* self) {
     return guarded([&] { return evaluate(op, {&self, 1}); });
 }
 
-PyObject* binary(const Operator& entry, PyObject* left, PyObject* right) {
+[[gnu::noinline]] PyObject* general_binary(const Operator& entry, PyObject* left, PyObject* right) {
     const std::array operands{left, right};
     const auto natively = [&] {
         if (is_array(left) ? is_left_to(right, left, entry.op) : is_left_to(left, right, entry.op)) {
@@ -72,6 +74,14 @@ PyObject* binary(const Operator& entry, PyObject* left, PyObject* right) {
         return evaluate(entry.op, operands);
     };
     return guarded(natively, [&] { return fall_back(nb::module_::import_("operator").attr(entry.name), {operands}); });
+}
+
+PyObject* binary(const Operator& entry, PyObject* left, PyObject* right) {
+    if (is_scalar(left) || is_scalar(right)) {
+        PyObject* const result = guarded([&] { return apply_to_words(entry.op, left, right); });
+        if (result != nullptr || PyErr_Occurred() != nullptr) return result;
+    }
+    return general_binary(entry, left, right);
 }
 
 /// `op(*operands, out=operands[0])`. Python rebinds a scalar instead once this declines.
@@ -88,8 +98,9 @@ PyObject* in_place(Op op, Objects operands) {
     const auto natively = [&] {
         if (float_check != nullptr) through(check_floats);
         const Array& target = peek(self);
-        const Argument other(operands.back(), target.device());
-        update(op, target, Inputs(std::array<Input, 2>{target, other.input()}).first(operands.size()));
+        nb::object uploaded;
+        const Input other = read_operand(op, operands.back(), target.device(), uploaded);
+        update(op, target, Inputs(std::array<Input, 2>{target, other}).first(operands.size()));
         return nb::borrow(self);
     };
     return guarded(natively, [&] { return through(fall_back); });
@@ -123,6 +134,24 @@ PyObject* divmod(PyObject* left, PyObject* right) {
     return guarded(natively, [&] { return fall_back(from_numpy("divmod"), {operands}); });
 }
 
+PyObject* matmul_slot(PyObject* left, PyObject* right) {
+    const auto natively = [&] {
+        const bool declines =
+            is_array(left) && (is_left_to(right, left, Op::add) || (is_scalar(left) && is_scalar(right)));
+        return declines ? nb::borrow(Py_NotImplemented) : multiply_matrices(left, right);
+    };
+    return guarded(natively, [&] { return fall_back(from_numpy("matmul"), {std::array{left, right}}); });
+}
+
+PyObject* matmul_in_place(PyObject* self, PyObject* other) {
+    if (is_scalar(self)) Py_RETURN_NOTIMPLEMENTED;
+    const auto natively = [&] {
+        return is_left_to(other, self, Op::add) ? nb::borrow(Py_NotImplemented)
+                                                : multiply_matrices_in_place(self, other);
+    };
+    return guarded(natively, [&] { return fall_back(from_numpy("ndarray.__imatmul__"), {std::array{self, other}}); });
+}
+
 PyObject* compare(PyObject* self, PyObject* other, int relation) { return binary(kComparisons[relation], self, other); }
 
 int contains(PyObject* self, PyObject* value) {
@@ -141,7 +170,8 @@ template <std::size_t Row>
 void add_arithmetic(Slots& slots) {
     constexpr binaryfunc kPlain = [](PyObject* left, PyObject* right) { return binary(kArithmetic[Row], left, right); };
     constexpr binaryfunc kInPlace = [](PyObject* self, PyObject* other) {
-        return in_place(kArithmetic[Row].op, std::array{self, other});
+        return is_scalar(self) ? binary(kArithmetic[Row], self, other)
+                               : in_place(kArithmetic[Row].op, std::array{self, other});
     };
     slots.insert(slots.end(), {slot(kArithmetic[Row].slot, kPlain), slot(kArithmetic[Row].in_place_slot, kInPlace)});
     if constexpr (Row + 1 < kArithmetic.size()) add_arithmetic<Row + 1>(slots);
@@ -151,6 +181,8 @@ void add_arithmetic(Slots& slots) {
 
 void add_operator_slots(Slots& slots) {
     add_arithmetic<0>(slots);
+    slots.insert(slots.end(),
+                 {slot(Py_nb_matrix_multiply, matmul_slot), slot(Py_nb_inplace_matrix_multiply, matmul_in_place)});
     slots.insert(slots.end(),
                  {slot(Py_nb_power, power), slot(Py_nb_inplace_power, power_in_place), slot(Py_nb_divmod, divmod),
                   slot(Py_nb_negative, unary_slot<Op::negative>), slot(Py_nb_positive, unary_slot<Op::positive>),

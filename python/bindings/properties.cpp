@@ -43,7 +43,10 @@ nb::object offset(PyObject* self) { return nb::int_(layout_of(self).offset); }
 nb::object element_bytes(PyObject* self) { return nb::int_(itemsize_of(self)); }
 nb::object nbytes(PyObject* self) { return nb::int_(layout_of(self).size) * element_bytes(self); }
 nb::object dtype(PyObject* self) { return own(Py_NewRef(descriptor(peek(self).dtype))); }
-nb::object device(PyObject* self) { return nb::cast(array_of(self).device()); }
+nb::object device(PyObject* self) {
+    static const nb::handle cpu = nb::cast(kCpu, nb::rv_policy::copy).release();
+    return !peek(self).storage || peek(self).device().is_cpu() ? nb::borrow(cpu) : nb::cast(peek(self).device());
+}
 nb::object storage(PyObject* self) { return own(PyLong_FromVoidPtr(array_of(self).storage.get())); }
 nb::object writeable(PyObject* self) { return nb::bool_(array_of(self).writeable); }
 nb::object in_c_order(PyObject* self) { return nb::bool_(is_c_contiguous(layout_of(self), itemsize_of(self))); }

@@ -44,6 +44,8 @@ PyObject* to_index(PyObject* self) {
 }
 
 int to_bool(PyObject* self) {
+    if (peek(self).dtype == DType::Bool && !peek(self).storage)
+        return int{scalar_of(self).value.bytes[0] != std::byte{0}};
     return guarded([&] {
         const Array& array = peek(self);
         if (array.size() == 0) {

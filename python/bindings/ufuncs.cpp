@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "array/accumulation.h"
+#include "core/error.h"
 #include "function.h"
 #include "key.h"
 #include "parse.h"
@@ -30,7 +31,8 @@ UfuncObject& ufunc_of(PyObject* self) { return *reinterpret_cast<UfuncObject*>(s
 
 /// Null unless the operands are numbers and the work belongs on the CPU.
 nb::object apply_to_numbers(Op op, Objects operands) {
-    if (!is_scalar(operands.front()) && !is_scalar(operands.back()) && !settings().device.is_cpu()) return {};
+    const bool has_scalar = is_scalar(operands.front()) || is_scalar(operands.back());
+    if (!has_scalar && !prefers_numpy_scalars && !settings().device.is_cpu()) return {};
     std::array<Input, 2> numbers;
     for (std::size_t i = 0; i < operands.size(); ++i) {
         if (!read_number(operands[i], numbers[i])) return {};
@@ -140,15 +142,28 @@ PyTypeObject* add_ufunc_type(nb::module_& module) {
          slot(Py_tp_getset, properties.data()), slot(Py_tp_methods, methods.data())});
 }
 
+nb::object apply_by_name(const char* name, const nb::args& operands) {
+    const auto* row = std::ranges::find(kOps, name, &OpInfo::name);
+    const int count = static_cast<int>(operands.size());
+    if (row == kOps.end() || row->op == Op::cast || row->arity != count || count > 2) {
+        fail(ErrorKind::Value, "there is no op '", name, "' of ", count, " operands");
+    }
+    return apply_plainly(row->op, Objects(PySequence_Fast_ITEMS(operands.ptr()), count));
+}
+
 }  // namespace
 
 nb::object apply_plainly(Op op, Objects operands) {
-    if (!Py_IS_TYPE(operands.front(), array_type) && !Py_IS_TYPE(operands.back(), array_type)) {
+    const bool has_array = Py_IS_TYPE(operands.front(), array_type) || Py_IS_TYPE(operands.back(), array_type);
+    if (!has_array) {
         if (nb::object result = apply_to_numbers(op, operands); result.is_valid()) return result;
     }
     const Device device = device_for(operands);
     std::array<nb::object, 2> uploaded;
-    const auto input = [&](int i) { return read_input(operands[i], device, std::nullopt, uploaded[i]); };
+    const auto input = [&](int i) {
+        return has_array ? read_operand(op, operands[i], device, uploaded[i])
+                         : read_input(operands[i], device, std::nullopt, uploaded[i]);
+    };
     if (operands.size() == 1) return wrap_result(call_ufunc(op, std::array{input(0)}));
     return wrap_result(call_ufunc(op, std::array{input(0), input(1)}));
 }
@@ -187,6 +202,8 @@ void bind_ufuncs(nb::module_& module) {
         by_numpys[nb::handle(object.numpy)] = self;
     }
     module.attr("ufuncs") = by_name;
+    module.def("apply_op", apply_by_name, "Applies any op of the table as if it were a ufunc.");
+    module.attr("stand_ins") = by_numpys;
     ours_by_numpys = by_numpys.release().ptr();
 
     static PyMethodDef protocol{"__array_ufunc__", _PyCFunction_CAST(redirect), METH_FASTCALL | METH_KEYWORDS, nullptr};

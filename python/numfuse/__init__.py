@@ -1,8 +1,7 @@
 """NumPy that fuses. Operations are recorded, and run as a few kernels when a value is needed."""
 
-import typing as _typing
+import sys as _sys
 
-import numpy as _np
 from numpy import (
     bool as bool,
     bool_ as bool_,
@@ -40,7 +39,7 @@ from numpy import (
     unsignedinteger as unsignedinteger,
 )
 
-from . import _control, _core, _fallback, _fuse, _methods, _namespace, _ufuncs
+from . import _companions, _control, _core, _fallback, _fuse, _methods, _namespace, _pickles, _standard, _ufuncs
 from ._control import explain as explain, profile as profile
 from ._core import (
     all as all,
@@ -48,7 +47,6 @@ from ._core import (
     arange as arange,
     argmax as argmax,
     argmin as argmin,
-    argsort as argsort,
     array as array,
     asarray as asarray,
     asnumpy as asnumpy,
@@ -61,12 +59,14 @@ from ._core import (
     cumprod as cumprod,
     cumsum as cumsum,
     devices as devices,
+    dot as dot,
     empty as empty,
     empty_like as empty_like,
     eval as eval,
     flatnonzero as flatnonzero,
     full as full,
     full_like as full_like,
+    matmul as matmul,
     max as max,
     mean as mean,
     min as min,
@@ -79,7 +79,6 @@ from ._core import (
     ravel as ravel,
     reshape as reshape,
     searchsorted as searchsorted,
-    sort as sort,
     sum as sum,
     synchronize as synchronize,
     take as take,
@@ -95,11 +94,14 @@ from ._creation import (
     ascontiguousarray as ascontiguousarray,
     asfortranarray as asfortranarray,
     astype as astype,
-    from_dlpack as from_dlpack,
+    geomspace as geomspace,
     linspace as linspace,
+    logspace as logspace,
 )
 from ._errstate import errstate as errstate, geterr as geterr, seterr as seterr
+from ._export import export as export
 from ._fuse import fuse as fuse
+from ._gradients import grad as grad, stop_gradient as stop_gradient, value_and_grad as value_and_grad, vjp as vjp
 from ._joining import (
     array_split as array_split,
     column_stack as column_stack,
@@ -120,16 +122,35 @@ from ._ordering import (
     cumulative_sum as cumulative_sum,
     nonzero as nonzero,
 )
-from ._picking import compress as compress
 from ._queries import (
     can_cast as can_cast,
     iscomplexobj as iscomplexobj,
+    isfortran as isfortran,
     isrealobj as isrealobj,
     ndim as ndim,
     result_type as result_type,
     shape as shape,
     size as size,
 )
+from ._routines.averages import *  # noqa: F403
+from ._routines.curves import *  # noqa: F403
+from ._routines.differences import *  # noqa: F403
+from ._routines.einsum import *  # noqa: F403
+from ._routines.elementwise import *  # noqa: F403
+from ._routines.grids import *  # noqa: F403
+from ._routines.histograms import *  # noqa: F403
+from ._routines.matrices import *  # noqa: F403
+from ._routines.nans import *  # noqa: F403
+from ._routines.padding import *  # noqa: F403
+from ._routines.products import *  # noqa: F403
+from ._routines.quantiles import *  # noqa: F403
+from ._routines.rearranging import *  # noqa: F403
+from ._routines.selecting import *  # noqa: F403
+from ._routines.sets import *  # noqa: F403
+from ._routines.sorting import *  # noqa: F403
+from ._routines.strides import *  # noqa: F403
+from ._routines.tapers import *  # noqa: F403
+from ._standard import from_dlpack as from_dlpack
 from ._statistics import std as std, var as var
 from ._version import __version__ as __version__
 from ._views import (
@@ -147,6 +168,8 @@ from ._views import (
     swapaxes as swapaxes,
 )
 
+__array_api_version__ = _standard.VERSION
+__array_namespace_info__ = _standard.NamespaceInfo
 amax = max
 amin = min
 concat = concatenate
@@ -156,18 +179,13 @@ device = _core.Device
 globals().update(_ufuncs.by_name())
 
 _core.set_fallback(_fallback.run_in_numpy)
-_methods.complete_array_types(globals())
+_methods.complete_array_types()
 _ufuncs.complete_ufunc_type()
 _control.complete_device_type()
 _fuse.complete_fused_type()
-_control.find_nvidia_wheels()
+_pickles.pickle_functions_by_name()
+_control.find_libraries()
 _control.check_default_device()
-
-
-def __getattr__(name: str) -> _typing.Any:
-    globals()[name] = _namespace.borrow(_np, name, __name__)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_np.__all__})
+_sys.meta_path.insert(0, _namespace.SubmoduleFinder())
+__getattr__, __dir__ = _namespace.rest_of_numpy(globals())
+_companions.introduce_when_imported()

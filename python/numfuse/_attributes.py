@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core
 from ._core import ndarray
 
+_NUMPYS_FLAGS: Any = type(np.empty(0).flags)
 _FLAG_NAMES = {
     "C": "C_CONTIGUOUS",
     "F": "F_CONTIGUOUS",
@@ -48,6 +49,23 @@ class Flags:
         return self.f_contiguous or self.c_contiguous
 
     @property
+    def behaved(self) -> bool:
+        return self.writeable
+
+    @property
+    def carray(self) -> bool:
+        return self.writeable and self.c_contiguous
+
+    @property
+    def farray(self) -> bool:
+        return self.writeable and self.fnc
+
+    @property
+    def num(self) -> int:
+        bits = {"C": 0x1, "F": 0x2, "O": 0x4, "A": 0x100, "W": 0x400}
+        return sum(bit for name, bit in bits.items() if self[name])
+
+    @property
     def owndata(self) -> bool:
         return self._array.base is None
 
@@ -74,6 +92,9 @@ class Flags:
     def __setitem__(self, key: str, value: bool) -> None:
         setattr(self, self._attribute(key), value)
 
+    def __eq__(self, other: object) -> bool:
+        return self.num == other.num if isinstance(other, Flags | _NUMPYS_FLAGS) else NotImplemented
+
     def __repr__(self) -> str:
         return "".join(f"  {name} : {self[name]}\n" for name in _FLAG_NAMES.values())
 
@@ -84,6 +105,10 @@ class Flat:
     def __init__(self, array: ndarray) -> None:
         self.base = array
         self.index = 0
+
+    @property
+    def coords(self) -> tuple[int, ...]:
+        return tuple(map(int, self._coordinates(self.index)))
 
     def __len__(self) -> int:
         return self.base.size

@@ -40,8 +40,10 @@ def _setting(name: str) -> str:
     return name
 
 
-def find_nvidia_wheels() -> None:
-    folders = (f"{entry}/nvidia/cu13/lib" for entry in sys.path if entry)
+def find_libraries() -> None:
+    """Notes where the wheels keep theirs. Importing a wheel's package would load its library now."""
+    wheels = ("nvidia/cu13", "nvidia/cudnn", "scipy_openblas32")
+    folders = (f"{entry}/{wheel}/lib" for entry in sys.path if entry for wheel in wheels)
     _core.settings.library_dirs = [*_core.settings.library_dirs, *filter(os.path.isdir, folders)]
 
 
@@ -81,9 +83,13 @@ def _size(count: float) -> str:
     return f"{count:.3g} GB"
 
 
-def _describe(kernels: list[Kernel], *facts: str) -> str:
+def _headline(kernels: list[Kernel], *facts: str) -> str:
     moved = f"{_size(sum(kernel.bytes for kernel in kernels))} read and written"
-    lines = [", ".join([_counted(len(kernels), "kernel"), moved, *facts])]
+    return ", ".join([_counted(len(kernels), "kernel"), moved, *facts])
+
+
+def _describe(kernels: list[Kernel], headline: str) -> str:
+    lines = [headline]
     for number, kernel in enumerate(kernels, 1):
         time = f", {kernel.seconds * 1e3:.3f} ms" if kernel.seconds else ""
         lines.append(f"{number:3}. {kernel.kind}, {_size(kernel.bytes)}{time}")
@@ -97,7 +103,7 @@ class Explanation:
         self.kernels = kernels
 
     def __repr__(self) -> str:
-        return _describe(self.kernels)
+        return _describe(self.kernels, _headline(self.kernels))
 
 
 def explain(*arrays: object) -> Explanation:
@@ -145,5 +151,8 @@ class profile:
     def __repr__(self) -> str:
         if self._counts is None:
             return "a profile that has not started"
+        return _describe(self.kernels, self._headline())
+
+    def _headline(self) -> str:
         facts = _counted(self.plans, "new plan"), _counted(self.compiles, "compile"), f"peak {_size(self.peak_bytes)}"
-        return _describe(self.kernels, *facts)
+        return _headline(self.kernels, *facts)

@@ -4,12 +4,13 @@ import operator
 from typing import Any, SupportsIndex, cast
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core, _queries
+from ._composing import along, composed, device_of, native_dtype, operand, operands, own, require
 from ._core import Device, ndarray
-from ._fallback import run_in_numpy
-from ._host import adopt, is_native, snapshot
+from ._host import adopt
 
 
 def asanyarray(
@@ -39,14 +40,33 @@ def astype(x: ndarray, dtype: DTypeLike, /, *, copy: bool = True, device: Device
     return result if device is None else result.to_device(device)
 
 
-def from_dlpack(x: Any, /, *, device: Device | str | None = None, copy: bool | None = None) -> ndarray:
-    """An array that shares the memory of `x`, which is on the CPU, unless a copy or another device is asked for."""
-    if isinstance(x, ndarray):
-        return _core.asarray(x, device=device, copy=copy)
-    shared = _core.asarray(np.from_dlpack(x), device="cpu", copy=False)
-    return _core.asarray(shared, device=device, copy=copy)
+def device_like(like: ndarray | None) -> Device | None:
+    """Where NumPy's `like=` asks for a new array."""
+    return None if like is None else own(like).device
 
 
+def count_up(count: SupportsIndex, dtype: DTypeLike, device: Device | str | None) -> ndarray:
+    """0, 1, ... `count - 1`, each cast to the dtype."""
+    require(operator.index(count) >= 0)
+    return _core.arange(count, device=device).astype(dtype, copy=False)
+
+
+def _ends(start: ArrayLike, stop: ArrayLike, device: Device | None) -> list[Any]:
+    """In the inexact dtype that they share. Numbers stay on the host, where arithmetic on them is no kernel."""
+    ends: list[Any] = [start, stop]
+    if not all(type(end) in (int, float, complex) or isinstance(end, np.number) for end in ends):
+        ends = [end if type(end) in (int, float, complex) else operand(end, device) for end in ends]
+    dtype = native_dtype(np.result_type(*(getattr(end, "dtype", end) for end in ends), 1.0))
+    return [end.astype(dtype) if isinstance(end, ndarray) else dtype.type(end) for end in ends]
+
+
+def _with_points_along(points: ndarray, axis: SupportsIndex) -> ndarray:
+    order = list(range(1, points.ndim))
+    order.insert(normalize_axis_index(operator.index(axis), points.ndim), 0)
+    return points.transpose(order) if order[0] else points
+
+
+@composed
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,
@@ -58,29 +78,67 @@ def linspace(
     *,
     device: Device | str | None = None,
 ) -> Any:
-    """Evenly spaced values, rounded as NumPy rounds them."""
-    num = operator.index(num)
-    ends = [snapshot(start), snapshot(stop)]
-    if _queries.ndim(start) or _queries.ndim(stop) or num < 2 or axis not in (0, -1):
-        return run_in_numpy(np.linspace, (start, stop, num, endpoint, retstep, dtype, axis), {"device": device})
-    working = np.linspace(ends[0], ends[1], 0).dtype
-    final = working if dtype is None else np.dtype(dtype)
-    if not (is_native(working) and is_native(final)):
-        return run_in_numpy(np.linspace, (start, stop, num, endpoint, retstep, dtype), {"device": device})
-
-    device = device or next((end.device for end in (start, stop) if isinstance(end, ndarray)), None)
-    intervals = num - 1 if endpoint else num
+    device = device_of(start, stop) if device is None else Device(device)
+    first, last = _ends(start, stop, device)
+    index = count_up(num, np.int64, device)
+    intervals = index.size - 1 if endpoint else index.size
     with np.errstate(all="ignore"):
-        first, last = (np.asarray(end).astype(working)[()] for end in ends)
         span = last - first
-        step = span / intervals
-    index = _core.arange(num, device=device)
-    counts = index.astype(working)
+        step = span / intervals if intervals > 0 else np.nan
+    index = index.reshape(index.size, *[1] * span.ndim) if span.ndim else index
+    counts = index.astype(span.dtype)
     # A step that has underflowed would put every point at the start.
-    points = (counts * step if step != 0 else counts / intervals * span) + first
+    if intervals <= 0:
+        points = counts * span
+    elif isinstance(step, ndarray):
+        points = _core.where(step.all(), counts * step, counts / intervals * span)
+    else:
+        points = counts * step if step else counts / intervals * span
+    points = points + first
+    if endpoint and intervals > 0:
+        points = _core.where(index == intervals, last, points)
+    if dtype is not None:
+        final = native_dtype(dtype)
+        points = (_core.ufuncs["floor"](points) if final.kind in "iu" else points).astype(final, copy=False)
+    points = _with_points_along(points, axis)
+    if not retstep:
+        return points
+    return points, adopt(step, points.device) if isinstance(step, np.generic) else step
+
+
+@composed
+def logspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: SupportsIndex = 50,
+    endpoint: bool = True,
+    base: ArrayLike = 10.0,
+    dtype: DTypeLike | None = None,
+    axis: SupportsIndex = 0,
+) -> ndarray:
+    require(_queries.ndim(base) == 0)
+    exponents = operand(linspace(start, stop, num, endpoint, axis=axis, device=device_of(start, stop, base)))
+    points: ndarray = _core.ufuncs["power"](base, exponents)
+    return points if dtype is None else points.astype(native_dtype(dtype), copy=False)
+
+
+@composed
+def geomspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: SupportsIndex = 50,
+    endpoint: bool = True,
+    dtype: DTypeLike | None = None,
+    axis: SupportsIndex = 0,
+) -> ndarray:
+    first, last = operands(start, stop)
+    require(first.all() and last.all())
+    working = np.result_type(first.dtype, last.dtype, native_dtype(dtype), 1.0)
+    sign, log10 = _core.ufuncs["sign"](first.astype(working)), _core.ufuncs["log10"]
+    first, last = first / sign, last / sign
+    points = logspace(log10(first), log10(last), num, endpoint)
+    index = along(count_up(num, np.int64, points.device), 0, points.ndim)
     if endpoint:
-        points = _core.where(index == num - 1, last, points)
-    if final.kind in "iu":
-        points = _core.ufuncs["floor"](points)
-    points = points.astype(final, copy=False)
-    return (points, adopt(step, points.device)) if retstep else points
+        points = _core.where(index == index.size - 1, last, points)
+    points = _with_points_along(_core.where(index == 0, first, points) * sign, axis)
+    return points if dtype is None else points.astype(dtype, copy=False)

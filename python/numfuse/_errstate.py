@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _core
-from ._host import map_nested, snapshot
+from ._host import map_nested, snapshot, untraced
 
 _Action: TypeAlias = Literal["ignore", "warn", "raise", "call", "print", "log"] | None
 
@@ -16,7 +16,7 @@ current: dict[str, Any] = dict.fromkeys(("divide", "over", "under", "invalid"), 
 
 
 def _check(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    args, kwargs = map_nested(snapshot, (args, kwargs))
+    args, kwargs = map_nested(lambda value: snapshot(untraced(value)), (args, kwargs))
     with warnings.catch_warnings(record=True, action="always") as caught, np.errstate(**current):
         function(*args, **kwargs)
     # Repeated, so that they name the caller's line. Warnings of other kinds come from the operation itself.

@@ -170,7 +170,7 @@ def reduceat(
 def outer(self: ufunc, A: ArrayLike, B: ArrayLike, /, **options: Any) -> Any:
     if self.nin != 2:
         raise ValueError("outer product only supported for binary functions")
-    first, second = as_arrays([A, B])
-    if not _are_ours(first, second):
+    first, second = as_arrays((A, B))
+    if type(first) is not ndarray or type(second) is not ndarray:
         return run_in_numpy(self._numpy.outer, (A, B), options)
-    return self(first[(..., *[None] * second.ndim)], second, **options)
+    return self(first[(...,) + (None,) * second.ndim], second, **options)

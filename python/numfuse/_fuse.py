@@ -31,7 +31,7 @@ def to_numpy(result: Any, given: list[Any], borrowed: list[Any]) -> Any:
     originals = dict(zip(map(id, borrowed), given, strict=True))
 
     def convert(value: Any) -> Any:
-        if not isinstance(value, _core.ndarray):
+        if not isinstance(value, _core.ndarray) or _core.is_traced(value):
             return value
         if id(value) not in originals:
             originals[id(value)] = value.get()[()] if isinstance(value, _core.scalar) else np.asarray(value)

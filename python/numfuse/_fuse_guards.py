@@ -65,15 +65,21 @@ def _is_pure_package(name: object) -> bool:
     return isinstance(name, str) and name.partition(".")[0] in _PURE_PACKAGES
 
 
+def _is_our_random(path: object) -> bool:
+    """Our generators are replayed, and themselves rule out a replay that would repeat numbers."""
+    return isinstance(path, str) and path.split(".")[:2] == ["numfuse", "random"]
+
+
 def _is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
 def _is_generated(method: object) -> bool:
-    """Whether it is a dataclass's `__eq__` or `__hash__`. They name every field, so they count only if `==` is used."""
+    """Whether a dataclass made it. These seem to reach every field, so they count only where `==` or a name asks."""
     if not isinstance(method, types.FunctionType):
         return False
-    return method.__name__ in ("__eq__", "__hash__") and method.__code__.co_filename == "<string>"
+    generated = ("__eq__", "__hash__", "__setattr__", "__delattr__")
+    return method.__name__ in generated and method.__code__.co_filename == "<string>"
 
 
 def _is_native(kind: type) -> bool:
@@ -133,6 +139,8 @@ class _Walk:
             self._guard(Kind.MEMORY, value)
         elif kind is types.FunctionType:
             self._visit_function(value)
+        elif _is_our_random(kind.__module__) and hasattr(kind, "_state_for_replays"):
+            self._visit_generator(value._state_for_replays())
         elif kind is _core.Fused:
             self._reach(value._body)
         elif kind is types.MethodType:
@@ -155,6 +163,12 @@ class _Walk:
             self._visit_library(value)
         elif not issubclass(kind, np.number | np.bool_ | np.dtype):
             self._visit_instance(value)
+
+    def _visit_generator(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            if isinstance(value, _core.ndarray):
+                self._guard(Kind.ITEM, state, name)
+                self._reach(value)
 
     def _visit_function(self, function: types.FunctionType) -> None:
         scope = function.__globals__
@@ -202,19 +216,23 @@ class _Walk:
 
     @staticmethod
     def _check_library_name(path: str) -> None:
-        if not _IMPURE_NAMES.isdisjoint(path.split(".")):
+        if not _IMPURE_NAMES.isdisjoint(path.split(".")) and not _is_our_random(path):
             raise _Opaque
 
     def _visit_library(self, module: types.ModuleType) -> None:
         """Its names are taken never to be rebound."""
         self._check_library_name(module.__name__)
-        is_ours = module.__name__.startswith("numfuse")
+
+        def is_impure_if_loaded(name: str) -> bool:
+            if _is_our_random(module.__name__):
+                return hasattr(np.random, name) and not _is_special(name)
+            return name in _IMPURE_NAMES and name in dir(module)
 
         def look() -> None:
             for name in self._attributes:
                 if name in vars(module) and not _is_special(name):
                     self._reach(vars(module)[name])
-                elif name in _IMPURE_NAMES and (is_ours or module is np):  # These are loaded on first use.
+                elif is_impure_if_loaded(name):  # Some names are loaded on first use.
                     raise _Opaque
 
         self._namespaces.append(look)

@@ -1,5 +1,7 @@
 """Shows numfuse arrays to NumPy for the length of one call, so that its writes and its views reach them."""
 
+import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,25 +11,47 @@ from numpy.typing import NDArray
 
 from . import _core
 
+CPU = _core.Device("cpu")
+_ALONE = 2  # References: the holder's, and that of the call that counts them.
+
 
 def is_native(dtype: np.dtype[Any]) -> bool:
     return dtype.isnative and dtype.char in "?bBhHiIlLqQefdFD"
 
 
+def _like(kind: Any, items: list[Any]) -> Any:
+    """A list, a tuple or a named tuple."""
+    return items if kind is list else getattr(kind, "_make", tuple)(items)
+
+
 def map_nested(convert: Callable[[Any], Any], value: Any) -> Any:
-    """Applies `convert` to everything inside tuples, named tuples, lists and dicts."""
-    kind = type(value)
-    if kind is dict:
-        return {key: map_nested(convert, item) for key, item in value.items()}
-    if kind is tuple or kind is list:
-        return kind([map_nested(convert, item) for item in value])
-    if isinstance(value, tuple) and hasattr(kind, "_make"):
-        return kind._make([map_nested(convert, item) for item in value])
-    return convert(value)
+    """Applies `convert` to everything inside tuples, lists and dicts. One in which nothing changes stays itself."""
+    kind: Any = type(value)
+    if kind is not dict and kind is not list and not issubclass(kind, tuple):
+        return convert(value)
+    old = value.values() if kind is dict else value
+    new = [map_nested(convert, item) for item in old]
+    if all(map(operator.is_, old, new)):
+        return value
+    return dict(zip(value, new, strict=True)) if kind is dict else _like(kind, new)
+
+
+def leaves_of(value: Any) -> list[Any]:
+    """All that `map_nested` would convert, in its order."""
+    leaves: list[Any] = []
+    map_nested(leaves.append, value)
+    return leaves
+
+
+def untraced(value: Any) -> Any:
+    """The value, or a copy if a gradient's tape follows it, for a look that no gradient passes through."""
+    return _core.stop_gradient(value) if _core.is_traced(value) else value
 
 
 def snapshot(value: Any) -> Any:
     """A NumPy copy of an array of either kind. Anything else is left as it is."""
+    if _core.is_traced(value):
+        raise TypeError("there is no gradient through a copy on the host; pass the array through stop_gradient")
     if isinstance(value, _core.scalar):
         return value.get()[()]
     if isinstance(value, _core.ndarray):
@@ -35,10 +59,61 @@ def snapshot(value: Any) -> Any:
     return value.copy("K") if isinstance(value, np.ndarray) else value
 
 
+def view_for_numpy(value: Any) -> Any:
+    """For one of our arrays, a NumPy array to keep: a view, or a copy that refuses the writes that it would lose."""
+    if not isinstance(value, _core.ndarray):
+        return value
+    host = np.asarray(value)
+    if value.device != CPU:
+        host.flags.writeable = False
+    return host
+
+
 def adopt(values: NDArray[Any] | np.generic, device: _core.Device | str) -> _core.ndarray:
     """A numfuse copy of a NumPy array or scalar."""
     array = _core.array(values, device=device)
     return array[()] if isinstance(values, np.generic) else array
+
+
+def take_over(values: NDArray[Any], device: _core.Device) -> _core.ndarray:
+    """A numfuse array for one of NumPy's that nothing else can reach, in the same memory if that can be."""
+    array = _core.adopt(values) if device == CPU else _core.array(values, device=device)
+    if not values.flags.writeable:
+        array._writeable = False
+    return array
+
+
+class Result:
+    """Holds a result of NumPy's in one place, so that any other reference to it can be told."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def map(self, convert: Callable[["Result"], Any]) -> Any:
+        """Takes new tuples and lists apart. One that exists elsewhere is the caller's own object, handed back."""
+        kind = type(self.value)
+        if (kind is not list and not issubclass(kind, tuple)) or sys.getrefcount(self.value) > _ALONE:
+            return convert(self)
+        items, self.value = list(map(Result, self.value)), None
+        return _like(kind, [item.map(convert) for item in items])
+
+    def is_unshared(self) -> bool:
+        """Whether nothing else can reach the memory of this array."""
+        if sys.getrefcount(self.value) > _ALONE:
+            return False
+        array = self.value
+        while type(array.base) is np.ndarray and sys.getrefcount(array.base) == _ALONE:
+            array = array.base
+        return bool(array.flags.owndata)
+
+
+def owner_of(array: NDArray[Any]) -> object:
+    """The array or other object whose memory it is."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array if array.base is None else array.base
 
 
 def _address(array: NDArray[Any]) -> int:
@@ -101,4 +176,4 @@ class Mirrored(Shared):
 
 
 def show_to_numpy(array: _core.ndarray) -> Shared:
-    return Shared(array) if str(array.device) == "cpu" or array.size == 0 else Mirrored(array)
+    return Shared(array) if array.device == CPU or array.size == 0 else Mirrored(array)

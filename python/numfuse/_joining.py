@@ -18,7 +18,7 @@ _Cuts: TypeAlias = int | Sequence[int] | ndarray
 def _pieces(arrays: Sequence[ArrayLike]) -> list[ndarray]:
     if not hasattr(arrays, "__getitem__"):
         raise TypeError('arrays to stack must be passed as a "sequence" type such as list or tuple.')
-    return as_arrays(list(arrays))
+    return as_arrays(arrays)
 
 
 def stack(

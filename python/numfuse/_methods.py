@@ -1,25 +1,27 @@
 """The methods of `ndarray` and `scalar` that need not be fast."""
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from types import GenericAlias
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _ordering, _picking, _statistics, _views
+from . import _core, _memory, _ordering, _pickles, _standard, _statistics, _views
 from ._attributes import Flags, Flat
 from ._core import ndarray, scalar
 from ._fallback import in_numpy, run_in_numpy
-from ._host import adopt, snapshot
+from ._host import adopt, snapshot, untraced
+from ._namespace import counterpart_of
+from ._routines import elementwise, matrices, rearranging, selecting, sorting
 
-_IN_NUMPY = """argpartition byteswap choose diagonal dot getfield partition repeat resize round
-    setfield trace""".split()  # noqa: SIM905
-_DLPACK_DEVICE_TYPES = {"cpu": 1, "cuda": 2}
+_IN_NUMPY = ["byteswap", "getfield", "setfield"]
 
 
 def _values(array: ndarray) -> Any:
     """NumPy's array or scalar with the same values, for reading."""
+    array = untraced(array)
     return snapshot(array) if isinstance(array, scalar) else np.asarray(array)
 
 
@@ -33,9 +35,13 @@ def _reading(name: str) -> Callable[..., Any]:
     return method
 
 
+def _reading_attribute(name: str) -> Callable[[ndarray], Any]:
+    return lambda self: getattr(_values(self), name)
+
+
 def restore(values: NDArray[Any] | np.generic, device: str) -> ndarray:
-    """Unpickles an array, on the default device if its own is missing. Pickles name this function."""
-    return adopt(values, device if device == "cpu" or device in map(str, _core.devices()) else _core.settings.device)
+    """Pickles from before they had a format version name this function."""
+    return adopt(values, _pickles.device_or_default(device))
 
 
 def _conjugate(self: ndarray) -> Any:
@@ -55,65 +61,48 @@ def _setflags(self: ndarray, write: bool | None = None, align: bool | None = Non
         Flags(self).writeable = write
 
 
-def _matmul(self: ndarray, other: Any) -> Any:
-    return NotImplemented if _defers(other) else run_in_numpy(np.matmul, (self, other), {})
+def _array_function(self: ndarray, function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
+        return NotImplemented
+    ours = counterpart_of(function)
+    return run_in_numpy(function, args, kwargs) if ours is function else ours(*args, **kwargs)
 
 
-def _defers(other: Any) -> bool:
-    """Whether NumPy would leave an operator to the other operand, such as a sparse matrix."""
-    if hasattr(other, "__array_ufunc__"):
-        return other.__array_ufunc__ is None
-    return bool(getattr(other, "__array_priority__", 0) > 0)
-
-
-def _dlpack(self: ndarray, **options: Any) -> Any:
-    if str(self.device) != "cpu":
-        raise BufferError(f"cannot share an array on {self.device}; move it with .to_device('cpu')")
-    return np.asarray(self).__dlpack__(**options)
-
-
-def _dlpack_device(self: ndarray) -> tuple[int, int]:
-    kind, _, number = str(self.device).partition(":")
-    return _DLPACK_DEVICE_TYPES[kind], int(number or 0)
-
-
-def _array_function(namespace: Mapping[str, Any]) -> Callable[..., Any]:
-    def method(self: ndarray, function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
-            return NotImplemented
-        name = function.__name__
-        if name in namespace and getattr(np, name, None) is function:
-            return namespace[name](*args, **kwargs)
-        return run_in_numpy(function, args, kwargs)
-
-    return method
-
-
-def complete_array_types(namespace: Mapping[str, Any]) -> None:
-    """NumPy's functions, called on our arrays, are looked up in `namespace`."""
+def complete_array_types() -> None:
     members: dict[str, Any] = {
-        "__array_function__": _array_function(namespace),
+        "__array_function__": _array_function,
+        "__array_interface__": property(_memory.array_interface),
+        "__array_namespace__": _standard.array_namespace,
+        "__class_getitem__": classmethod(GenericAlias),
         "__copy__": lambda self: self.copy("K"),
         "__deepcopy__": lambda self, memo: self.copy("K"),
-        "__dlpack__": _dlpack,
-        "__dlpack_device__": _dlpack_device,
-        "__matmul__": _matmul,
-        "__rmatmul__": lambda self, other: run_in_numpy(np.matmul, (other, self), {}),
-        "__imatmul__": in_numpy(np.ndarray.__imatmul__),
-        "__reduce__": lambda self: (restore, (snapshot(self), str(self.device))),
-        "compress": lambda self, condition, axis=None, out=None: _picking.compress(condition, self, axis, out),
+        "__dlpack__": _standard.dlpack,
+        "__dlpack_device__": _standard.dlpack_device,
+        "__reduce__": _pickles.reduce,
+        "__reduce_ex__": _pickles.reduce,
+        "argpartition": sorting.argpartition,
+        "argsort": sorting.argsort,
+        "choose": selecting.choose,
+        "compress": lambda self, condition, axis=None, out=None: selecting.compress(condition, self, axis, out),
         "conj": _conjugate,
         "conjugate": _conjugate,
-        "data": property(memoryview),
+        "ctypes": property(_memory.ctypes),
+        "data": property(_memory.data),
+        "diagonal": matrices.diagonal,
         "flags": property(Flags),
         "flat": property(Flat, lambda self, value: Flat(self).__setitem__(slice(None), value)),
         "mT": property(_matrix_transpose),
         "nonzero": _ordering.nonzero,
+        "partition": sorting.partition_in_place,
+        "repeat": rearranging.repeat,
+        "resize": _memory.resize,
+        "round": elementwise.round,
         "setflags": _setflags,
-        "sort": _ordering.sort_in_place,
+        "sort": sorting.sort_in_place,
         "squeeze": _views.squeeze,
         "std": _statistics.std,
         "swapaxes": _views.swapaxes,
+        "trace": matrices.trace,
         "var": _statistics.var,
     }
     members |= {name: _reading(name) for name in ("__repr__", "__str__", "dump", "dumps", "tobytes", "tofile")}
@@ -122,11 +111,17 @@ def complete_array_types(namespace: Mapping[str, Any]) -> None:
         setattr(ndarray, name, member)
 
     scalar_members: dict[str, Any] = {
-        "__imatmul__": _matmul,
+        "__setitem__": _standard.assign_to_scalar,
         "__trunc__": lambda self: self.item().__trunc__(),
-        **{name: _reading(name) for name in ("as_integer_ratio", "bit_count", "is_integer")},
+        **{name: _reading(name) for name in ("as_integer_ratio", "bit_count", "hex", "is_integer")},
+        **{name: property(_reading_attribute(name)) for name in ("denominator", "numerator")},
+        "resize": in_numpy(np.generic.resize),
         **{name: in_numpy(getattr(np.generic, name)) for name in _IN_NUMPY if hasattr(np.generic, name)},
     }
     for name, member in scalar_members.items():
         setattr(scalar, name, member)
     numbers.Number.register(scalar)
+    # `isinstance` also asks `__class__`, which is how one type can be Integral for one dtype and Real for another.
+    towers = {"i": numbers.Integral, "u": numbers.Integral, "f": numbers.Real, "c": numbers.Complex}
+    kinds: dict[str, type] = {kind: tower.register(type("scalar", (), {})) for kind, tower in towers.items()}
+    _core.set_class_property(scalar, property(lambda self: kinds.get(self.dtype.kind, scalar)))

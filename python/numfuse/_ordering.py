@@ -1,17 +1,14 @@
 """The functions that are composed of running folds, sorts and `flatnonzero`."""
 
-import operator
-from typing import Any, SupportsIndex
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._attributes import Flags
+from ._composing import composed, operand, require
 from ._core import ndarray
-from ._creation import asanyarray
-from ._fallback import run_in_numpy
 from ._joining import stack
 from ._views import atleast_1d
 
@@ -27,27 +24,23 @@ def _coordinates(array: ndarray) -> list[ndarray]:
     return [rest, *reversed(coordinates)]
 
 
+@composed
 def nonzero(a: ArrayLike) -> tuple[ndarray, ...]:
-    array = asanyarray(a)
-    if not isinstance(array, ndarray):
-        return run_in_numpy(np.nonzero, (array,), {})
-    if array.ndim == 0:
-        raise ValueError("Calling nonzero on 0d arrays is not allowed. Use np.atleast_1d(scalar).nonzero() instead.")
+    array = operand(a)
+    require(array.ndim)
     coordinates = _coordinates(array)
     return tuple(coordinates if array.ndim == 1 else stack(coordinates, axis=1).T)
 
 
+@composed
 def argwhere(a: ArrayLike) -> Any:
-    array = asanyarray(a)
-    if not isinstance(array, ndarray):
-        return run_in_numpy(np.argwhere, (array,), {})
+    array = operand(a)
     return stack(_coordinates(array)).T[:, : array.ndim]
 
 
+@composed
 def count_nonzero(a: ArrayLike, axis: int | tuple[int, ...] | None = None, *, keepdims: bool = False) -> Any:
-    array = asanyarray(a)
-    if not isinstance(array, ndarray):
-        return run_in_numpy(np.count_nonzero, (array, axis), {"keepdims": keepdims})
+    array = operand(a)
     return array.astype(bool, copy=False).sum(axis, np.intp, keepdims=keepdims)
 
 
@@ -92,10 +85,3 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Any:
     return _cumulative(_core.ufuncs["multiply"], x, axis, dtype, out, include_initial)
-
-
-def sort_in_place(self: ndarray, axis: SupportsIndex = -1, *args: Any, **options: Any) -> None:
-    axis = normalize_axis_index(operator.index(axis), self.ndim)
-    if not Flags(self).writeable:
-        raise ValueError("sort array is read-only")
-    self[...] = _core.sort(self, axis, *args, **options)

@@ -41,3 +41,7 @@ def iscomplexobj(x: Any) -> bool:
 
 def isrealobj(x: Any) -> bool:
     return not iscomplexobj(x)
+
+
+def isfortran(a: Any) -> bool:
+    return bool(a.flags.fnc)

@@ -8,8 +8,11 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._composing import device_of
 from ._core import ndarray
 from ._creation import asanyarray
+
+_HAVE_PARTS = (ndarray, int, float, complex, np.number, np.bool_)
 
 
 def squeeze(a: ArrayLike, axis: int | tuple[int, ...] | None = None) -> ndarray:
@@ -63,17 +66,19 @@ def matrix_transpose(x: ArrayLike, /) -> ndarray:
 
 
 def flip(m: ArrayLike, axis: int | tuple[int, ...] | None = None) -> ndarray:
-    array = asanyarray(m)
+    array = m if type(m) is ndarray else asanyarray(m)
+    if axis is None and array.ndim == 1:
+        return array[::-1]
     axes = range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim)
     return array[tuple(slice(None, None, -1 if position in axes else 1) for position in range(array.ndim))]
 
 
-def real(val: ArrayLike) -> ndarray:
-    return (val if isinstance(val, ndarray) else asanyarray(val)).real
+def real(val: ArrayLike) -> Any:
+    return (val if isinstance(val, _HAVE_PARTS) else asanyarray(val)).real
 
 
-def imag(val: ArrayLike) -> ndarray:
-    return (val if isinstance(val, ndarray) else asanyarray(val)).imag
+def imag(val: ArrayLike) -> Any:
+    return (val if isinstance(val, _HAVE_PARTS) else asanyarray(val)).imag
 
 
 def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:
@@ -84,8 +89,12 @@ def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ..
 
 def as_arrays(values: Sequence[ArrayLike]) -> list[ndarray]:
     """Arrays for all the values. Those that are not ours yet join the first that is, on its device."""
-    device = next((value.device for value in values if isinstance(value, ndarray)), None)
-    return [value if type(value) is ndarray else _as_array(value, device) for value in values]
+    arrays: list[Any] = list(values)
+    for value in arrays:
+        if type(value) is not ndarray:
+            device = device_of(*arrays)
+            return [_as_array(each, device) for each in arrays]
+    return arrays
 
 
 def _as_array(value: ArrayLike, device: _core.Device | None) -> ndarray:

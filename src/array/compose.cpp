@@ -45,10 +45,26 @@ View convert(const Input& input, DType dtype, Device device, LayoutRef layout) {
     return create(primitive::Map{Op::cast, device, dtype, std::move(layout), {static_cast<const Operand*>(&input), 1}});
 }
 
+View in_c_order(const View& array) {
+    const int size = itemsize(array.dtype);
+    if (is_c_contiguous(*array.layout, size)) return array;
+    return convert(array, array.dtype, array.device(), dense_layout(array.shape(), size));
+}
+
 View as_dtype(const View& array, DType dtype) {
     if (array.dtype == dtype) return array;
     const Input input = array;
     return convert(input, dtype, array.device(), result_layout({&input, 1}, dtype));
+}
+
+View laid_out(View values, LayoutRef layout) {
+    for (int axis = 0; axis < layout->rank(); ++axis) {
+        if (layout->size == 0 || (layout->shape[axis] > 1 && layout->strides[axis] != values.layout->strides[axis])) {
+            return convert(values, values.dtype, values.device(), std::move(layout));
+        }
+    }
+    values.layout = std::move(layout);
+    return values;
 }
 
 View map(Op op, DType dtype, Inputs inputs, Device device, LayoutRef layout) {

@@ -26,6 +26,12 @@ View convert(const Input& input, DType dtype, Device device, LayoutRef layout);
 /// The array itself if it has that dtype, else a converted copy.
 View as_dtype(const View& array, DType dtype);
 
+/// The array itself if it lies in C order, else a copy that does.
+View in_c_order(const View& array);
+
+/// A new array's values with the dense `layout`: the same memory, unless the axes lie in another order.
+View laid_out(View values, LayoutRef layout);
+
 /// Converts the inputs as the op needs them when it works in `dtype`, and applies it.
 View map(Op op, DType dtype, Inputs inputs, Device device, LayoutRef layout);
 

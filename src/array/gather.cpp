@@ -28,6 +28,16 @@ Axes picks_first(const Selection& selection, int picked_rank) {
     return order;
 }
 
+LayoutRef reach_of(std::span<const Pick> picks) {
+    Dims shape;
+    Dims strides;
+    for (const Pick& pick : picks) {
+        shape = spliced(shape, shape.size(), pick.among->shape);
+        strides = spliced(strides, strides.size(), pick.among->strides);
+    }
+    return make_layout(0, std::move(shape), std::move(strides));
+}
+
 View gather(const Selection& selection, const Dims& picked_shape, Order order) {
     const View& rest = selection.rest;
     const Dims shape = spliced(rest.shape(), selection.position, picked_shape);
@@ -39,7 +49,8 @@ View gather(const Selection& selection, const Dims& picked_shape, Order order) {
     const View source{rest.storage, make_layout(rest.layout->offset, shape, strides), rest.dtype};
     const View offsets =
         reshape({picked_offsets(selection.picks)}, spliced(Dims(rest.rank(), 1), selection.position, picked_shape));
-    return dispatch(primitive::Gather{&source, &offsets, std::move(layout)});
+    const LayoutRef reach = Tape::any_listening() ? reach_of(selection.picks) : LayoutRef();
+    return dispatch(primitive::Gather{&source, &offsets, std::move(layout), reach.get()});
 }
 
 /// Compares elements of a contiguous vector with the values that are sought in it.

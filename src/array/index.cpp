@@ -1,6 +1,7 @@
 #include "array/index.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "array/compose.h"
@@ -31,9 +32,9 @@ Range range_of(const Subscript& slice, std::int64_t extent) {
 
 /// The number of axes that the key leaves to its ellipsis.
 int unnamed_axes(std::span<const Subscript> key, int rank) {
-    const auto count = [key](Subscript::Kind kind) {
-        return static_cast<int>(std::ranges::count(key, kind, &Subscript::kind));
-    };
+    std::array<int, 4> counts{};
+    for (const Subscript& subscript : key) ++counts[static_cast<std::size_t>(subscript.kind)];
+    const auto count = [&](Subscript::Kind kind) { return counts[static_cast<std::size_t>(kind)]; };
     if (count(Ellipsis) > 1) fail(ErrorKind::Index, "an index can only have a single ellipsis ('...')");
     const int integers = count(Integer);
     const int named = integers + count(Slice);
@@ -71,36 +72,27 @@ std::int64_t flat_offset(const Layout& layout, std::int64_t position) {
 Array index(const Array& array, std::span<const Subscript> key) {
     const Layout& layout = *array.layout;
     const int unnamed = unnamed_axes(key, layout.rank());
-    std::int64_t offset = layout.offset;
-    Dims shape;
-    Dims strides;
+    Ref<Layout> view = Ref<Layout>::make(layout.offset);
     int axis = 0;
     const auto keep_until = [&](int end) {
-        for (; axis < end; ++axis) {
-            shape.push_back(layout.shape[axis]);
-            strides.push_back(layout.strides[axis]);
-        }
+        for (; axis < end; ++axis) view->add_axis(layout.shape[axis], layout.strides[axis]);
     };
     for (const Subscript& subscript : key) {
         switch (subscript.kind) {
-            case Integer: offset += offset_along(layout, axis++, subscript.start); break;
+            case Integer: view->offset += offset_along(layout, axis++, subscript.start); break;
             case Ellipsis: keep_until(axis + unnamed); break;
-            case NewAxis:
-                shape.push_back(1);
-                strides.push_back(0);
-                break;
+            case NewAxis: view->add_axis(1, 0); break;
             case Slice: {
                 const Range range = range_of(subscript, layout.shape[axis]);
                 std::int64_t stride = 0;  // Only a step past the end can overflow, and it is never taken.
                 if (__builtin_mul_overflow(range.step, layout.strides[axis], &stride)) stride = 0;
-                offset += range.first * layout.strides[axis++];
-                shape.push_back(range.count);
-                strides.push_back(stride);
+                view->offset += range.first * layout.strides[axis++];
+                view->add_axis(range.count, stride);
             }
         }
     }
     keep_until(layout.rank());
-    return {{array.storage, make_layout(offset, std::move(shape), std::move(strides)), array.dtype}, array.writeable};
+    return {{array.storage, std::move(view), array.dtype}, array.writeable};
 }
 
 View copy_element(const View& array, std::int64_t offset) {

@@ -13,6 +13,9 @@
 #include "array/special_cases.h"
 #include "array/strides.h"
 #include "core/error.h"
+#include "cpu/routines/routines.h"
+#include "runtime/direct.h"
+#include "runtime/evaluate.h"
 #include "runtime/host.h"
 
 namespace numfuse::np {
@@ -23,10 +26,10 @@ View along(Routine routine, Op op, const View& array, int axis, const Axes& orde
     const DType dtype = routine == Routine::Argsort ? DType::Int64 : array.dtype;
     LayoutRef layout = dense_layout(array.shape(), itemsize(dtype), order);
     if (array.size() == 0) return empty(array.device(), dtype, std::move(layout));
-    const View turned{array.storage, permuted(*array.layout, order), array.dtype};
+    const View turned = in_c_order({array.storage, permuted(*array.layout, order), array.dtype});
     const auto position = static_cast<int>(std::ranges::find(order, axis) - order.begin());
-    View result =
-        dispatch(primitive::Call{routine, op, position, &turned, dtype, dense_layout(turned.shape(), itemsize(dtype))});
+    View result = dispatch(
+        primitive::Call{{routine, op, position}, {&turned, 1}, dtype, dense_layout(turned.shape(), itemsize(dtype))});
     result.layout = std::move(layout);
     return result;
 }
@@ -50,6 +53,19 @@ View without_first(View array, int axis) {
     --shape[axis];
     array.layout = make_layout(layout.offset + layout.strides[axis], std::move(shape), layout.strides);
     return array;
+}
+
+/// Computes a contiguous vector of bools, which is about to be listed, and counts its true elements.
+std::int64_t count_true(const View& truths) {
+    if (truths.device().is_cpu()) {
+        evaluate(*truths.storage);
+        return cpu::count_nonzero(
+            {direct::memory(truths) + truths.layout->offset, static_cast<std::size_t>(truths.size())});
+    }
+    const DType counter = std::in_range<std::int32_t>(truths.size()) ? DType::Int32 : DType::Int64;
+    const View total = fold(Op::add, as_dtype(truths, counter), kAllAxes);
+    evaluate(std::array{truths, total});
+    return cast(read_element(total, total.layout->offset), counter, DType::Int64).as<std::int64_t>();
 }
 
 }  // namespace
@@ -87,13 +103,11 @@ View argsort(const View& array, std::int64_t axis) {
 }
 
 View flat_nonzero(const View& mask) {
-    const View truths = reshape({as_dtype(mask, DType::Bool)}, {mask.size()});
-    const DType counter = std::in_range<std::int32_t>(mask.size()) ? DType::Int32 : DType::Int64;
-    const View total = fold(Op::add, as_dtype(truths, counter), kAllAxes);
-    const auto count = cast(read_element(total, total.layout->offset), counter, DType::Int64).as<std::int64_t>();
+    const View truths = in_c_order(reshape({as_dtype(mask, DType::Bool)}, {mask.size()}));
+    const std::int64_t count = count_true(truths);
     LayoutRef layout = dense_layout({count}, itemsize(DType::Int64));
     if (count == 0) return empty(mask.device(), DType::Int64, std::move(layout));
-    return dispatch(primitive::Call{Routine::Nonzero, Op::cast, 0, &truths, DType::Int64, std::move(layout)});
+    return dispatch(primitive::Call{{Routine::Nonzero}, {&truths, 1}, DType::Int64, std::move(layout)});
 }
 
 }  // namespace numfuse::np

@@ -6,6 +6,7 @@
 
 #include "array/assign.h"
 #include "array/compose.h"
+#include "array/numbers.h"
 #include "array/promotion.h"
 #include "array/strides.h"
 #include "array/ufunc.h"
@@ -24,17 +25,6 @@ Dims kept_shape(const View& array, AxisMask axes) {
     return shape;
 }
 
-/// The same values with the dense `layout`: the same memory, unless the axes lie in another order.
-View laid_out(View values, LayoutRef layout) {
-    for (int axis = 0; axis < layout->rank(); ++axis) {
-        if (layout->size == 0 || (layout->shape[axis] > 1 && layout->strides[axis] != values.layout->strides[axis])) {
-            return convert(values, values.dtype, values.device(), std::move(layout));
-        }
-    }
-    values.layout = std::move(layout);
-    return values;
-}
-
 View without_axes(View values, AxisMask axes) {
     Dims shape;
     Dims strides;
@@ -48,8 +38,15 @@ View without_axes(View values, AxisMask axes) {
 }
 
 /// Gives values that have kept their axes the result's shape, or writes them out.
-View deliver(Op op, View values, const Axes& order, const ReductionOptions& options) {
-    LayoutRef layout = dense_layout(values.shape(), itemsize(values.dtype), order);
+View deliver(Op op, View values, const View& array, Order order, const ReductionOptions& options) {
+    const bool is_total = array.rank() == 1 ? has_axis(options.axes, 0) : options.axes == kAllAxes;
+    if (is_total && !options.keepdims && options.out == nullptr) {
+        values.layout = scalar_layout();
+        return values;
+    }
+    const std::array<Input, 2> operands{array, options.where != nullptr ? *options.where : array};
+    const Axes axes = order == Order::K ? iteration_order(operands, array.rank()) : axis_order(array.rank(), order);
+    LayoutRef layout = dense_layout(values.shape(), itemsize(values.dtype), axes);
     values = laid_out(std::move(values), std::move(layout));
     if (!options.keepdims) values = without_axes(std::move(values), options.axes);
     const Array* out = options.out;
@@ -66,10 +63,6 @@ View deliver(Op op, View values, const Axes& order, const ReductionOptions& opti
     common_device("reduce", std::array<Input, 2>{values, *out});
     store(*out, std::move(values));
     return {};
-}
-
-Axes result_order(const View& array, const Input* mask) {
-    return iteration_order(std::array<Input, 2>{array, mask != nullptr ? *mask : array}, array.rank());
 }
 
 /// The array as `dtype`, with the op's identity where the mask is false.
@@ -89,6 +82,17 @@ View positions(const View& array, AxisMask axes) {
     View counted = dispatch(primitive::Iota{array.device(), reduced_count(array, axes)});
     counted.layout = dense_layout(shape, itemsize(counted.dtype));
     return counted;
+}
+
+/// Whether the elements that are reduced together are long rows of real numbers in the CPU's memory. There is then
+/// nothing to fuse with, and a search is faster than a second reduction.
+bool has_rows_at_hand(const View& array, AxisMask axes) {
+    constexpr std::int64_t kShortestRow = 8;
+    const std::int64_t length = reduced_count(array, axes);
+    const bool are_last = length == array.size() || axes == axis_bit(array.rank() - 1);
+    return array.size() > 0 && are_last && (length >= kShortestRow || array.size() < kShortestRow * kShortestRow) &&
+           is_computed_on_cpu(array) && array.dtype != DType::Float16 && kind(array.dtype) != Kind::Complex &&
+           is_c_contiguous(*array.layout, itemsize(array.dtype));
 }
 
 }  // namespace
@@ -143,7 +147,7 @@ View reduce(Op op, const View& array, const ReductionOptions& options, const std
     const DType dtype = reduction_dtype(op, array.dtype, options);
     View folded = fold(op, terms(op, array, dtype, options.where), options.axes);
     if (initial.has_value()) folded = map(op, dtype, {Input(*initial, dtype), folded});
-    return deliver(op, std::move(folded), result_order(array, options.where), options);
+    return deliver(op, std::move(folded), array, Order::K, options);
 }
 
 View mean(const View& array, const ReductionOptions& options) {
@@ -163,7 +167,7 @@ View mean(const View& array, const ReductionOptions& options) {
         fraction[1] = counts;
     }
     View quotient = as_dtype(call_ufunc(Op::divide, fraction), options.out != nullptr ? dtype : result);
-    return deliver(Op::add, std::move(quotient), result_order(array, options.where), options);
+    return deliver(Op::add, std::move(quotient), array, Order::K, options);
 }
 
 View find_extreme(Op op, const View& array, const ReductionOptions& options) {
@@ -172,12 +176,19 @@ View find_extreme(Op op, const View& array, const ReductionOptions& options) {
     if (count == 0) fail(ErrorKind::Value, "attempt to get ", function, " of an empty sequence");
     if (options.out != nullptr) check_cast(*options.out, DType::Int64, Casting::Safe);
 
+    if (has_rows_at_hand(array, options.axes)) {
+        const primitive::Call call{{Routine::Extreme, op},
+                                   {&array, 1},
+                                   DType::Int64,
+                                   dense_layout(kept_shape(array, options.axes), itemsize(DType::Int64))};
+        return deliver(op, dispatch(call), array, Order::C, options);
+    }
     View wins = map(Op::equal, array.dtype, {array, fold(op, array, options.axes)});
     if (is_inexact(array.dtype)) wins = map(Op::logical_or, DType::Bool, {wins, map(Op::isnan, array.dtype, {array})});
     const View counted = positions(array, options.axes);
     const std::array<Input, 3> choice{wins, counted, Input::weak_int(count)};
     const View candidates = map(Op::where, DType::Int64, choice, array.device(), layout_like(wins, DType::Int64));
-    return deliver(op, fold(Op::minimum, candidates, options.axes), axis_order(array.rank(), Order::C), options);
+    return deliver(op, fold(Op::minimum, candidates, options.axes), array, Order::C, options);
 }
 
 }  // namespace numfuse::np

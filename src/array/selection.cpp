@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -14,7 +16,9 @@
 #include "array/views.h"
 #include "core/error.h"
 #include "runtime/bounds.h"
+#include "runtime/evaluate.h"
 #include "runtime/host.h"
+#include "runtime/trace.h"
 
 namespace numfuse::np {
 namespace {
@@ -89,15 +93,36 @@ Selection checked_for_device(Selection selection) {
     fail(ErrorKind::Index, "shape mismatch: indexing arrays could not be broadcast together with shapes ", shapes);
 }
 
+/// `x[mask] = f(x[mask], y[mask])` counts and lists the mask once.
+View remembered_positions(const View& mask) {
+    constexpr std::int64_t kMostRemembered = 1 << 20;
+    if (const auto& facts = mask.storage->version()->facts; facts && facts->mask && *facts->mask == *mask.layout)
+        return *static_cast<const View*>(facts->true_positions.get());
+    View positions = flat_nonzero(mask);
+    if (positions.size() > kMostRemembered || mask.storage->is_shared()) return positions;
+    evaluate(*positions.storage);  // While pending, it would keep the mask alive, which keeps it alive.
+    IndexFacts& facts = mask.storage->version()->index_facts();
+    facts.mask = mask.layout;
+    facts.true_positions = std::make_shared<View>(positions);
+    return positions;
+}
+
 View true_positions(const Pick& mask) {
-    if (!mask.true_count.has_value()) return flat_nonzero(mask.indices);
-    const View flat = reshape({mask.indices}, {mask.indices.size()});
-    return create(primitive::Call{Routine::Nonzero, Op::cast, 0, &flat, DType::Int64,
-                                  dense_layout({*mask.true_count}, itemsize(DType::Int64))});
+    if (!mask.true_count.has_value()) return remembered_positions(mask.indices);
+    const View flat = in_c_order(reshape({mask.indices}, {mask.indices.size()}));
+    return create(primitive::Call{
+        {Routine::Nonzero}, {&flat, 1}, DType::Int64, dense_layout({*mask.true_count}, itemsize(DType::Int64))});
 }
 
 View integer_map(Op op, const View& integers, std::int64_t number) {
     return map(op, DType::Int64, {integers, Input::weak_int(number)});
+}
+
+/// Few processors multiply vectors of int64 in one step.
+View scaled(const View& integers, std::int64_t factor) {
+    const auto bits = static_cast<std::uint64_t>(factor);
+    return std::has_single_bit(bits) ? integer_map(Op::left_shift, integers, std::countr_zero(bits))
+                                     : integer_map(Op::multiply, integers, factor);
 }
 
 [[noreturn]] void refuse_indices(const Pick& pick) {
@@ -117,6 +142,12 @@ void confine(Pick& pick, IndexMode mode) {
         pick.indices = integer_map(Op::remainder, pick.indices, extent);
     } else if (mode == IndexMode::Clip) {
         pick.indices = map(Op::clip, DType::Int64, {pick.indices, Input::weak_int(0), Input::weak_int(extent - 1)});
+    } else if (Trace* trace = Trace::active();
+               trace != nullptr && trace->check_later(as_dtype(pick.indices, DType::Int64), pick.axis, extent)) {
+        // Until the check has been made, a bad index must do no harm.
+        pick.indices =
+            map(Op::clip, DType::Int64, {pick.indices, Input::weak_int(-extent), Input::weak_int(extent - 1)});
+        pick.range = Pick::Range::MayCountFromEnd;
     } else {
         const auto [least, greatest] = bounds_of(pick.indices);
         if (least < -extent || greatest >= extent) refuse_indices(pick);
@@ -229,7 +260,7 @@ View picked_offsets(std::span<const Pick> picks, std::int64_t unit) {
             const auto [count, stride] = runs.back();
             View term = runs.size() == 1 ? outer : integer_map(Op::remainder, outer, count);
             if (runs.size() > 1) outer = integer_map(Op::floor_divide, outer, count);
-            if (stride != unit) term = integer_map(Op::multiply, term, stride / unit);
+            if (stride != unit) term = scaled(term, stride / unit);
             total = total.storage ? map(Op::add, DType::Int64, {total, term}) : std::move(term);
         }
     }

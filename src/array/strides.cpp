@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "core/axis_error.h"
 #include "core/error.h"
 
 namespace numfuse::np {
@@ -48,6 +49,7 @@ Axes sorted_by_vote(Axes axes, Inputs operands, Vote goes_before) {
 
 LayoutRef new_result_layout(Inputs operands, DType dtype, Order order) {
     const Dims shape = broadcast_shape(operands);
+    if (shape.size() < 2) return dense_layout(shape, itemsize(dtype));
     if (order == Order::K) return dense_layout(shape, itemsize(dtype), iteration_order(operands, shape.size()));
     const auto is_fortran = [](const Input& operand) {
         return is_f_contiguous(operand.layout(), itemsize(operand.dtype));
@@ -61,9 +63,7 @@ LayoutRef new_result_layout(Inputs operands, DType dtype, Order order) {
 std::string shape_text(const Dims& shape) { return text("(", join(shape, ","), shape.size() == 1 ? ",)" : ")"); }
 
 int normalise_axis(std::int64_t axis, int rank) {
-    if (axis < -rank || axis >= rank) {
-        fail(ErrorKind::Axis, "axis ", axis, " is out of bounds for array of dimension ", rank);
-    }
+    if (axis < -rank || axis >= rank) throw AxisError(axis, rank);
     return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
@@ -136,6 +136,7 @@ LayoutRef layout_like(const View& prototype, DType dtype, Order order) {
     const bool shares = order != Order::F && itemsize(dtype) == itemsize(prototype.dtype);
     if (shares && is_plain(*prototype.layout, itemsize(dtype))) return prototype.layout;
     if (prototype.rank() == 0) return scalar_layout();
+    if (prototype.rank() == 1) return dense_layout(prototype.shape(), itemsize(dtype));
     return dense_layout(prototype.shape(), itemsize(dtype), copy_order(prototype, order));
 }
 

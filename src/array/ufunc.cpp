@@ -29,19 +29,23 @@ bool are_alike_in_f_order(Inputs inputs, DType loop) {
     return first != nullptr;
 }
 
-/// Most calls leave nothing to decide: their arrays are alike and plain, and the result is like them too. This gives
-/// one of those arrays, or null for any other call.
+/// Most calls leave nothing to decide: their arrays are alike, and vectors or plain, and the result is like them too.
+/// This gives one of those arrays, or null for any other call.
 const View* model_of(Op op, const Input& first, const Input& last) {
     const View* model = first.array != nullptr ? first.array : last.array;
     if (model == nullptr || op == Op::power || op == Op::ldexp || (op == Op::divide && last.array == nullptr))
         return nullptr;
     const DType dtype = model->dtype;
-    const Input& other = model == first.array ? last : first;
-    const bool is_alike = other.array == nullptr ? other.weak != Weak::No && other.weak <= category(dtype)
-                                                 : other.dtype == dtype && *other.array->layout == *model->layout &&
-                                                       other.array->device() == model->device();
+    const bool is_vector = model->rank() == 1 && model->size() > 0;
+    const auto is_alike = [&](const Input& other) {
+        if (other.weak != Weak::No) return other.weak <= category(dtype);
+        if (other.dtype != dtype || other.array == nullptr) return other.dtype == dtype;
+        return other.array->device() == model->device() &&
+               (is_vector ? other.array->shape() == model->shape() : *other.array->layout == *model->layout);
+    };
     const bool keeps_dtype = takes(op, dtype) && result_dtype(op, dtype) == dtype;
-    return is_alike && keeps_dtype && is_plain(*model->layout, itemsize(dtype)) ? model : nullptr;
+    const bool suits = keeps_dtype && is_alike(model == first.array ? last : first);
+    return suits && (is_vector || is_plain(*model->layout, itemsize(dtype))) ? model : nullptr;
 }
 
 View map_like(const View& model, Op op, Inputs inputs) {
@@ -49,7 +53,10 @@ View map_like(const View& model, Op op, Inputs inputs) {
         return Operand{input.array, input.array == nullptr ? element_of(input, model.dtype) : Value(), model.dtype};
     };
     const std::array operands{operand(inputs.front()), operand(inputs.back())};
-    return dispatch(primitive::Map{op, model.device(), model.dtype, model.layout, {operands.data(), inputs.size()}});
+    const int size = itemsize(model.dtype);
+    LayoutRef layout = is_plain(*model.layout, size) ? model.layout : dense_layout(model.shape(), size);
+    return dispatch(
+        primitive::Map{op, model.device(), model.dtype, std::move(layout), {operands.data(), inputs.size()}});
 }
 
 void check_output_cast(const Ufunc& ufunc, int position, DType loop, const UfuncOptions& options) {

@@ -1,11 +1,28 @@
 #include "core/layout.h"
 
 #include <cstdlib>
-#include <numeric>
 
 #include "core/error.h"
 
 namespace numfuse {
+namespace {
+
+template <class AxisAt>
+LayoutRef dense_in_order(const Dims& shape, int itemsize, AxisAt axis_at) {
+    Ref<Layout> layout = Ref<Layout>::make();
+    for (const std::int64_t extent : shape) layout->add_axis(extent, 0);
+    std::int64_t stride = itemsize;
+    for (int i = shape.size() - 1; i >= 0; --i) {
+        layout->strides[axis_at(i)] = stride;
+        if (__builtin_mul_overflow(stride, std::max<std::int64_t>(shape[axis_at(i)], 1), &stride)) {
+            fail(ErrorKind::Value,
+                 "array is too big; `arr.size * arr.dtype.itemsize` is larger than the maximum possible size.");
+        }
+    }
+    return layout;
+}
+
+}  // namespace
 
 Layout::Layout(std::int64_t first, Dims extents, Dims steps)
     : offset(first), shape(std::move(extents)), strides(std::move(steps)) {
@@ -13,27 +30,11 @@ Layout::Layout(std::int64_t first, Dims extents, Dims steps)
 }
 
 LayoutRef dense_layout(const Dims& shape, int itemsize) {
-    Axes order(shape.size());
-    std::iota(order.begin(), order.end(), 0);
-    return dense_layout(shape, itemsize, order);
+    return dense_in_order(shape, itemsize, [](int position) { return position; });
 }
 
 LayoutRef dense_layout(const Dims& shape, int itemsize, const Axes& order) {
-    Dims strides(shape.size());
-    std::int64_t stride = itemsize;
-    for (int i = order.size() - 1; i >= 0; --i) {
-        strides[order[i]] = stride;
-        if (__builtin_mul_overflow(stride, std::max<std::int64_t>(shape[order[i]], 1), &stride)) {
-            fail(ErrorKind::Value,
-                 "array is too big; `arr.size * arr.dtype.itemsize` is larger than the maximum possible size.");
-        }
-    }
-    return make_layout(0, shape, std::move(strides));
-}
-
-const LayoutRef& scalar_layout() {
-    static const LayoutRef layout = make_layout(0, {}, {});
-    return layout;
+    return dense_in_order(shape, itemsize, [&](int position) { return order[position]; });
 }
 
 Axes memory_order(const Layout& layout) {
@@ -49,13 +50,9 @@ Axes memory_order(const Layout& layout) {
 }
 
 LayoutRef permuted(const Layout& layout, const Axes& order) {
-    Dims shape;
-    Dims strides;
-    for (const int axis : order) {
-        shape.push_back(layout.shape[axis]);
-        strides.push_back(layout.strides[axis]);
-    }
-    return make_layout(layout.offset, std::move(shape), std::move(strides));
+    Ref<Layout> result = Ref<Layout>::make(layout.offset);
+    for (const int axis : order) result->add_axis(layout.shape[axis], layout.strides[axis]);
+    return result;
 }
 
 Dims broadcast_strides(const Layout& layout, int rank) {
@@ -64,16 +61,6 @@ Dims broadcast_strides(const Layout& layout, int rank) {
         if (layout.shape[axis] != 1) strides[axis + rank - layout.rank()] = layout.strides[axis];
     }
     return strides;
-}
-
-bool is_c_contiguous(const Layout& layout, int itemsize) {
-    if (layout.size == 0) return true;
-    std::int64_t expected = itemsize;
-    for (int axis = layout.rank() - 1; axis >= 0; --axis) {
-        if (layout.shape[axis] != 1 && layout.strides[axis] != expected) return false;
-        expected *= layout.shape[axis];
-    }
-    return true;
 }
 
 std::pair<std::int64_t, std::int64_t> byte_span(const Layout& layout, int itemsize) {

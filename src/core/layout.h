@@ -21,7 +21,15 @@ constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_di
 
 /// Where an array's elements lie in its storage. The offset and the strides count bytes, as NumPy's do.
 struct Layout : Counted<Layout> {
+    explicit Layout(std::int64_t first = 0) : offset(first) {}
     Layout(std::int64_t first, Dims extents, Dims steps);
+
+    /// For whoever is building it. A size that overflows must be refused afterwards.
+    void add_axis(std::int64_t extent, std::int64_t stride) {
+        shape.push_back(extent);
+        strides.push_back(stride);
+        size = static_cast<std::int64_t>(static_cast<std::uint64_t>(size) * extent);
+    }
 
     std::int64_t offset;
     Dims shape;
@@ -49,7 +57,10 @@ LayoutRef dense_layout(const Dims& shape, int itemsize);
 LayoutRef dense_layout(const Dims& shape, int itemsize, const Axes& order);
 
 /// The layout of one element at offset 0.
-const LayoutRef& scalar_layout();
+inline const LayoutRef& scalar_layout() {
+    static const LayoutRef layout = LayoutRef::make();
+    return layout;
+}
 
 /// The axes from the largest stride to the smallest in magnitude; ties keep their order.
 Axes memory_order(const Layout& layout);
@@ -60,7 +71,14 @@ LayoutRef permuted(const Layout& layout, const Axes& order);
 /// The strides with which `layout` is read once broadcast to `rank` axes: 0 along the new ones and those of extent 1.
 Dims broadcast_strides(const Layout& layout, int rank);
 
-bool is_c_contiguous(const Layout& layout, int itemsize);
+inline bool is_c_contiguous(const Layout& layout, int itemsize) {
+    std::int64_t expected = itemsize;
+    for (int axis = layout.rank() - 1; axis >= 0; --axis) {
+        if (layout.shape[axis] != 1 && layout.strides[axis] != expected) return layout.size == 0;
+        expected *= layout.shape[axis];
+    }
+    return true;
+}
 
 /// The first byte that the elements occupy, and the one after the last. The layout must not be empty.
 std::pair<std::int64_t, std::int64_t> byte_span(const Layout& layout, int itemsize);

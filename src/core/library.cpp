@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "core/error.h"
+#include "core/settings.h"
 
 namespace numfuse {
 
@@ -14,6 +15,14 @@ void* Library::symbol(const char* name) const {
     void* address = dlsym(handle_.get(), name);
     if (address == nullptr) fail(ErrorKind::Device, path_, " has no function ", name, "; it may be too old");
     return address;
+}
+
+Library find_library(const std::string& file) {
+    for (const std::string& folder : settings().library_dirs) {
+        if (Library library(text(folder, '/', file)); library) return library;
+    }
+    const Library library(file);
+    return library ? library : Library("/usr/local/cuda/lib64/" + file);
 }
 
 }  // namespace numfuse

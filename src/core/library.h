@@ -12,6 +12,7 @@ class Library {
     explicit Library(const std::string& path);
 
     explicit operator bool() const { return handle_ != nullptr; }
+    [[nodiscard]] const std::string& path() const { return path_; }
 
     /// Points `function` at the symbol. Throws a `Device` error if the library lacks it.
     template <class Function>
@@ -25,5 +26,8 @@ class Library {
     std::string path_;
     std::shared_ptr<void> handle_;
 };
+
+/// Looks in the settings' `library_dirs`, then in the system's folders, then where the CUDA toolkit usually is.
+Library find_library(const std::string& file);
 
 }  // namespace numfuse

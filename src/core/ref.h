@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 namespace numfuse {
@@ -53,6 +55,9 @@ class Ref {
     }
     Ref(const Ref& other) : Ref(other.object_) {}
     Ref(Ref&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+    /// From a pointer to a mutable object, to one to a constant.
+    template <std::same_as<std::remove_const_t<T>> Mutable>
+    Ref(Ref<Mutable>&& other) noexcept : object_(other.release()) {}  // NOLINT(google-explicit-constructor)
     Ref& operator=(Ref other) noexcept {
         std::swap(object_, other.object_);
         return *this;

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "cpu/product_sum.h"
 #include "cpu/threads.h"
 #include "cpu/traversal.h"
 
@@ -11,6 +12,13 @@ std::int64_t stretch_length(std::int64_t length, std::int64_t results) {
     constexpr std::int64_t kMostTotals = 1 << 18;
     const std::int64_t stretches = std::clamp<std::int64_t>(kMostTotals / results, 1, 256);
     return std::max(longest_resident_row(Direction::Across), ceil_div(length, stretches));
+}
+
+/// As many positions of all the rows as fit in a tile, and if possible make up whole chunks.
+std::int64_t positions_per_tile(std::int64_t capacity, std::int64_t rows) {
+    const std::int64_t most = std::min(capacity / rows, longest_resident_row(Direction::Across));
+    const std::int64_t unit = kChunk / std::gcd(rows, kChunk);
+    return most >= unit ? most / unit * unit : std::max<std::int64_t>(most, 1);
 }
 
 class Across {
@@ -31,6 +39,8 @@ class Across {
         tile_ = std::min(band_, round_up(ceil_div(band_, tiles_per_band_), kChunk));
         tiles_per_band_ = ceil_div(band_, tile_);
         tiles_ = rows_ / band_ * tiles_per_band_;
+        if (tiles_ == 1 && may_stack_positions()) stacked_ = positions_per_tile(tile_capacity(program), rows_);
+        if (band_ == width) product_sum_ = ProductSum::find(program, arguments);
     }
 
     void run() const {
@@ -43,6 +53,14 @@ class Across {
     }
 
   private:
+    /// Not if there is a later stage, or a load that is one value for all the points of a tile.
+    [[nodiscard]] bool may_stack_positions() const {
+        const auto is_one_value = [&](const Block::Load& load) {
+            return program_.registers[load.value].size == Register::Size::Chunk;
+        };
+        return program_.stages.size() == 1 && std::ranges::none_of(program_.stages[0].inner.loads, is_one_value);
+    }
+
     /// Shares out `count` jobs that each take a tile through `steps` elements of its rows.
     template <class Job>
     void for_each_task(std::int64_t count, std::int64_t steps, Job job) const {
@@ -52,7 +70,7 @@ class Across {
         const std::int64_t step = ceil_div(points_per_task(program_, count * steps * tile_), steps * tile_);
 
         share_out(ceil_div(count, step), [&](Tasks& tasks) {
-            Frame& frame = Frame::enter(program_, arguments_, routes_, static_cast<int>(tile_),
+            Frame& frame = Frame::enter(program_, arguments_, routes_, static_cast<int>(tile_ * stacked_),
                                         program_.stages.size() > 1 ? static_cast<int>(length_) : 1);
             frame.outer.walk(program_.nest, arguments_, axes_from(0, nest.outer_rank));
             frame.inner.walk(program_.nest, arguments_, inner_first);
@@ -76,12 +94,32 @@ class Across {
         const int count = frame.outer.count();
         frame.run(stage.before, frame.outer);
         for (const Block::Fold& fold : stage.inner.folds) frame.fill(fold.value, fold.identity, count);
-        for (std::int64_t position = first; position < end; ++position) {
+        if (product_sum_) {
+            frame.inner.cover(first * rows_ + row, count);
+            return product_sum_->across(frame.inner, end - first, frame[stage.inner.folds[0].value]);
+        }
+        if (stacked_ > 1) frame.repeat_rows(stage.before, count, static_cast<int>(stacked_));
+        for (std::int64_t position = first; position < end; position += stacked_) {
+            const auto positions = static_cast<int>(std::min(stacked_, end - position));
             frame.select_tile(static_cast<int>(position));
-            frame.inner.cover(position * rows_ + row, count);
-            frame.run(stage.inner, frame.inner, true, program_.nest.rank() - 1);
-            for (const Block::Fold& fold : stage.inner.folds)
-                fold.combine(count, frame[fold.value], frame[fold.value], frame[fold.operand], nullptr, 0);
+            frame.inner.cover(position * rows_ + row, positions * count);
+            frame.run(stage.inner, frame.inner, true, stacked_ > 1 ? -1 : program_.nest.rank() - 1);
+            for (const Block::Fold& fold : stage.inner.folds) combine(frame, fold, count, positions);
+        }
+    }
+
+    /// Folds a tile's positions into the totals, one after another.
+    void combine(Frame& frame, const Block::Fold& fold, int count, int positions) const {
+        const std::ptrdiff_t size = register_size(program_.registers[fold.value].dtype);
+        std::byte* const totals = frame[fold.value];
+        const std::byte* next = frame[fold.operand];
+        const std::byte* const end = next + round_up(std::int64_t{positions} * count, kChunk) * size;
+        for (int i = 0; i < positions; ++i, next += count * size) {
+            // A loop reads whole chunks, and the tile may be the end of an array.
+            const bool overruns = end - next < round_up(count, kChunk) * size;
+            if (overruns) frame.totals.resize(round_up(count, kChunk) * size);
+            if (overruns) std::memcpy(frame.totals.data(), next, count * size);
+            fold.combine(count, totals, totals, overruns ? frame.totals.data() : next, nullptr, 0);
         }
     }
 
@@ -128,6 +166,8 @@ class Across {
     std::int64_t tile_;
     std::int64_t tiles_per_band_;
     std::int64_t tiles_;
+    std::int64_t stacked_ = 1;  ///< The positions in a tile. There are several where all the rows leave it room.
+    std::optional<ProductSum> product_sum_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "cpu/product_sum.h"
 #include "cpu/threads.h"
 #include "cpu/traversal.h"
 
@@ -21,7 +22,9 @@ class Along {
           rows_(arguments.rows()),
           length_(arguments.row_length()),
           leaves_(ceil_div(length_, kLeaf)),
-          capacity_(std::max(kLeaf, tile_capacity(program))) {}
+          capacity_(std::max(kLeaf, tile_capacity(program))) {
+        if (length_ > kSequentialFold) product_sum_ = ProductSum::find(program, arguments);
+    }
 
     void run() const {
         const std::int64_t points = points_per_task(program_, rows_ * length_);
@@ -30,10 +33,10 @@ class Along {
             const bool interleaved = program_.nest.direction == Direction::AlongStrided && rows_ > 1;
             return run_shared_rows(interleaved ? kInterleavedLeaves : ceil_div(points, rows_ * kLeaf));
         }
+        if (product_sum_ && leaves_ <= kLeaf) return run_product_sums(round_up(ceil_div(points, length_), 4));
 
-        std::int64_t rows_per_tile = leaves_ > 1 ? 1 : std::min(capacity_ / length_, rows_);
-        if (const std::int64_t whole = kChunk / std::gcd(length_, kChunk); rows_per_tile > whole)
-            rows_per_tile -= rows_per_tile % whole;
+        const std::int64_t rows_per_tile =
+            leaves_ > 1 ? 1 : whole_rows(std::min<std::int64_t>(capacity_, rows_ * length_), length_);
         const std::int64_t step = round_up(ceil_div(points, length_), rows_per_tile);
 
         share_out(ceil_div(rows_, step), [&](Tasks& tasks) {
@@ -95,6 +98,31 @@ class Along {
         }
     }
 
+    /// Such rows need no registers, so a tile takes many, however long they are.
+    void run_product_sums(std::int64_t step) const {
+        const Program::Stage& stage = program_.stages[0];
+        const Block::Fold& fold = stage.inner.folds[0];
+        const std::int64_t band = arguments_.extent(program_.nest.outer_rank - 1);
+        const std::int64_t most_rows = std::min<std::int64_t>(band, 256);
+        share_out(ceil_div(rows_, step), [&](Tasks& tasks) {
+            Frame& frame = enter(static_cast<int>(most_rows));
+            frame.totals.resize(most_rows * totals_of(fold));
+            while (const auto task = tasks.next()) {
+                const std::int64_t end = std::min(rows_, (*task + 1) * step);
+                for (std::int64_t first = *task * step; first < end; first += frame.outer.count()) {
+                    const auto rows = static_cast<int>(std::min({most_rows, end - first, band - first % band}));
+                    frame.outer.cover(first, rows);
+                    frame.inner.cover(first * length_, 1);
+                    frame.run(stage.before, frame.outer);
+                    product_sum_->sum_rows(frame.inner, rows, leaves_ == 1 ? frame[fold.value] : frame.totals.data());
+                    if (leaves_ > 1) fold.fold(rows, static_cast<int>(leaves_), frame[fold.value], frame.totals.data());
+                    frame.run(program_.after, frame.outer);
+                }
+            }
+            frame.leave();
+        });
+    }
+
     /// A task is the same stretch of each row.
     void run_shared_rows(std::int64_t step) const {
         const Program::Stage& stage = program_.stages[0];
@@ -124,6 +152,10 @@ class Along {
 
     void run_leaves(Frame& frame, const Program::Stage& stage, std::int64_t row, std::int64_t first, std::int64_t end,
                     std::byte* totals) const {
+        if (product_sum_) {
+            frame.inner.cover(row * length_, 1);
+            return product_sum_->sum_leaves(frame.inner, first, end, totals);
+        }
         for (std::int64_t leaf = first; leaf < end; leaf += capacity_ / kLeaf) {
             const auto count =
                 static_cast<int>(std::min<std::int64_t>(capacity_, std::min(length_, end * kLeaf) - leaf * kLeaf));
@@ -182,6 +214,7 @@ class Along {
     std::int64_t length_;
     std::int64_t leaves_;
     int capacity_;  ///< Of a tile: some whole leaves.
+    std::optional<ProductSum> product_sum_;
 };
 
 }  // namespace

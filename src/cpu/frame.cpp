@@ -1,7 +1,10 @@
 #include "cpu/frame.h"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
+#include "cpu/copy.h"
 #include "cpu/indirect.h"
 
 namespace numfuse::cpu {
@@ -14,9 +17,6 @@ constexpr int kLeastCostToPrefetch = 3;
 
 /// The points between two steps of the traffic, in a block that has too few calls to put those between.
 constexpr int kSlice = 256;
-
-/// A loop that copies elements of a register's size, unconverted.
-GatherLoop register_gather(DType dtype) { return loops().gather(dtype == DType::Float16 ? DType::Float32 : dtype); }
 
 void write_indices(std::byte* to, std::int64_t first, const Patch& patch) {
     auto* index = reinterpret_cast<std::int64_t*>(to);
@@ -75,23 +75,25 @@ void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
     }
     if (block.calls.size() > 2 || block.cost >= kLeastCostToPrefetch * std::ssize(block.loads))
         expect(block, tile, ahead);
-    std::uint64_t drained = 0;
-    for (std::size_t i = 0; i < block.stores.size(); ++i) {
-        const auto [value, place, scatter, in_place] = block.stores[i];
-        const bool stream = (*routes_)[place].stream;
-        if (in_place && program_->registers[value].size == Register::Size::Tile) {
-            std::byte* const target = stream ? nullptr : borrowed(place, tile);
-            registers_[value] = target != nullptr ? target : homes_[value];
+    const auto drain_for = [&](const Block::Store& each) {
+        const int size = register_size(program_->registers[each.value].dtype);
+        return (*routes_)[each.place].stream ? tile.contiguous(each.place, size) : nullptr;
+    };
+    for (const Block::Store& each : block.stores) {
+        const Register& result = program_->registers[each.value];
+        if (each.in_place && result.size == Register::Size::Tile) {
+            // A gather stops at the count, where a loop would go on to the end of its chunk.
+            const bool is_exact =
+                block.folds.empty() && block.calls.back().place >= 0 && block.calls.back().result == each.value;
+            std::byte* const target = (*routes_)[each.place].stream ? nullptr : borrowed(each.place, tile, is_exact);
+            registers_[each.value] = target != nullptr ? target : homes_[each.value];
         }
-        const int size = register_size(program_->registers[value].dtype);
-        if (std::byte* const target = stream && i < 64 ? tile.contiguous(place, size) : nullptr) {
-            traffic_.add_drain(target, registers_[value], size);
-            drained |= std::uint64_t{1} << i;
-        }
+        if (std::byte* const target = drain_for(each))
+            traffic_.add_drain(target, registers_[each.value], register_size(result.dtype));
     }
     compute(block, tile);
     for (std::size_t i = 0; i < block.stores.size(); ++i) {
-        if (i < 64 && (drained >> i) % 2 != 0) continue;
+        if (drain_for(block.stores[i]) != nullptr) continue;
         const int members = (*routes_)[block.stores[i].place].members;
         members > 1 ? store_interleaved(std::span(block.stores).subspan(i, members), tile)
                     : store(block.stores[i], tile);
@@ -113,8 +115,8 @@ void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, i
     }
 }
 
-std::byte* Frame::borrowed(int place, const Tile& tile) const {
-    if (!(*routes_)[place].borrow || tile.count() % kChunk != 0) return nullptr;
+std::byte* Frame::borrowed(int place, const Tile& tile, bool may_be_ragged) const {
+    if (!(*routes_)[place].borrow || (tile.count() % kChunk != 0 && !may_be_ragged)) return nullptr;
     return tile.contiguous(place, itemsize(program_->nest.places[place].dtype));
 }
 
@@ -132,15 +134,20 @@ void Frame::load(const Block::Load& load, const Tile& tile) {
     }
     if (program_->registers[load.value].size == Register::Size::Chunk) return repeat(load, tile.corner(load.place));
     const int size = register_size(program_->registers[load.value].dtype);
-    if (std::byte* const memory = load.gather != nullptr ? borrowed(load.place, tile) : nullptr) {
+    const bool per_row = program_->registers[load.value].per_row;
+    // Loops read on to the end of the last chunk, which is harmless so long as the array goes on too.
+    const bool has_room = program_->only_copies() ||
+                          tile.corner(load.place) + round_up(tile.count(), kChunk) * size <= (*routes_)[load.place].end;
+    if (std::byte* const memory = load.gather != nullptr && !per_row ? borrowed(load.place, tile, has_room) : nullptr) {
         registers_[load.value] = memory;
         return;
     }
-    std::byte* const home = registers_[load.value] = homes_[load.value];
-    tile.for_each_patch(load.place, [&](std::int64_t offset, const Patch& patch, int position) {
-        std::byte* const to = home + std::ptrdiff_t{position} * size;
+    std::byte* to = registers_[load.value] = homes_[load.value];
+    tile.for_each_patch(load.place, [&](std::int64_t offset, Patch patch, int /*position*/) {
+        if (per_row) patch.columns = 1;
         load.gather != nullptr ? load.gather(to, arguments_->buffer(load.place) + offset, patch)
                                : write_indices(to, offset, patch);
+        to += patch.rows * patch.columns * size;
     });
 }
 
@@ -151,7 +158,9 @@ void Frame::compute(const Block& block, const Tile& tile) {
     if (traffic_.is_idle() || calls > 2 || std::ranges::any_of(block.calls, gathers)) {
         for (int i = 0; i < calls; ++i) {
             traffic_.fetch(i + 1, calls);
-            gathers(block.calls[i]) ? gather(block.calls[i], tile) : block.calls[i](0, count, registers_.data());
+            const Call& call = block.calls[i];
+            const bool per_row = call.fused == nullptr && program_->registers[call.result].per_row;
+            gathers(call) ? gather(call, tile) : call(0, per_row ? tile.rows() : count, registers_.data());
         }
     } else {
         for (int first = 0; first < count; first += kSlice) {
@@ -167,12 +176,17 @@ void Frame::compute(const Block& block, const Tile& tile) {
 
 void Frame::gather(const Call& call, const Tile& tile) {
     const DType dtype = program_->registers[call.result].dtype;
-    const auto* const offsets = reinterpret_cast<const std::int64_t*>(registers_[call.operands[0]]);
-    const bool uniform = call.uniform != 0;
+    const auto* offsets = reinterpret_cast<const std::int64_t*>(registers_[call.operands[0]]);
     tile.for_each_patch(call.place, [&](std::int64_t offset, const Patch& patch, int position) {
-        gather_indirectly(registers_[call.result] + std::ptrdiff_t{position} * register_size(dtype),
-                          arguments_->buffer(call.place) + offset, patch, uniform ? offsets : offsets + position,
-                          uniform, dtype);
+        std::byte* const to = registers_[call.result] + std::ptrdiff_t{position} * register_size(dtype);
+        const std::byte* const from = arguments_->buffer(call.place) + offset;
+        if (call.uniform != 0) {
+            loops().gather(dtype)(to, from + offsets[0], patch);
+        } else if (program_->registers[call.operands[0]].per_row) {
+            gather_rows(to, from, patch, std::exchange(offsets, offsets + patch.rows), dtype);
+        } else {
+            gather_indirectly(to, from, patch, offsets + position, dtype);
+        }
     });
 }
 
@@ -228,6 +242,17 @@ void Frame::spread(const std::vector<Spread>& spreads, int rows, int length) {
         const int columns = program_->registers[to].size == Register::Size::Chunk ? kChunk : length;
         register_gather(dtype)(registers_[to], registers_[from], {rows, columns, register_size(dtype), 0});
     }
+}
+
+void Frame::repeat_rows(const Block& block, int rows, int times) {
+    const auto repeat_one = [&](int value) {
+        if (program_->registers[value].size == Register::Size::Chunk) return;
+        const std::ptrdiff_t bytes = std::ptrdiff_t{rows} * register_size(program_->registers[value].dtype);
+        const std::byte* const first = std::exchange(registers_[value], homes_[value]);
+        for (int i = int{first == homes_[value]}; i < times; ++i) std::memcpy(homes_[value] + i * bytes, first, bytes);
+    };
+    for (const Block::Load& load : block.loads) repeat_one(load.value);
+    for (const Call& call : block.calls) repeat_one(call.result);
 }
 
 void Frame::select_tile(int number) {

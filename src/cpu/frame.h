@@ -31,10 +31,13 @@ class Frame {
 
     /// Repeats each of `rows` outer values `length` times.
     void spread(const std::vector<Spread>& spreads, int rows, int length);
+    /// Follows the `rows` values in each of the block's registers with copies of them, up to `times` in all.
+    void repeat_rows(const Block& block, int rows, int times);
     /// Points the registers that are kept along a row at this tile of it.
     void select_tile(int number);
     void fill(int value, const Value& element, int count);
 
+    [[nodiscard]] std::byte* const* registers() const { return registers_.data(); }
     Traffic& traffic() { return traffic_; }
     [[nodiscard]] std::byte* operator[](int value) const { return registers_[value]; }
 
@@ -54,7 +57,7 @@ class Frame {
     void gather(const Call& call, const Tile& tile);
     void store(const Block::Store& store, const Tile& tile);
     void store_interleaved(std::span<const Block::Store> stores, const Tile& tile);
-    [[nodiscard]] std::byte* borrowed(int place, const Tile& tile) const;
+    [[nodiscard]] std::byte* borrowed(int place, const Tile& tile, bool may_be_ragged) const;
 
     const Program* program_ = nullptr;
     const Arguments* arguments_ = nullptr;

@@ -16,6 +16,8 @@ namespace numfuse::cpu {
 /// Loops go a chunk of elements at a time, so a register has room for its count rounded up to this.
 inline constexpr int kChunk = 32;
 
+inline constexpr int kCacheLine = 64;
+
 constexpr int register_size(DType dtype) { return dtype == DType::Float16 ? 4 : itemsize(dtype); }
 
 /// Computes `count` elements, and perhaps the rest of the last chunk, whatever that holds. If bit `i` of `uniform` is
@@ -43,6 +45,22 @@ using ScatterLoop = void (*)(std::byte* to, const Patch& patch, const std::byte*
 /// Adds exactly `count` values to as many totals, which lie elsewhere.
 using AccumulateLoop = void (*)(std::byte* totals, const std::byte* values, std::int64_t count);
 
+/// Gives the position of the first extreme, or NaN, in each of `rows` consecutive runs of `count` aligned elements.
+using ExtremeLoop = void (*)(int rows, int count, const std::byte* values, std::int64_t* positions);
+
+/// Its positions are as wide as the elements.
+constexpr int longest_extreme_row(DType dtype) { return itemsize(dtype) == 1 ? 256 : 16384; }
+
+/// Sums of products of floats in memory, with the bits that a multiplication and then a fold give. Pitches count bytes.
+struct ProductLoops {
+    /// Sums each of `rows` runs of `count` products, as a `FoldLoop` does.
+    void (*along)(int rows, int count, std::byte* out, const std::byte* a, std::int64_t a_pitch, const std::byte* b,
+                  std::int64_t b_pitch);
+    /// Adds the rows of a patch whose columns are contiguous to `totals`, in turn, each times its factor.
+    void (*across)(std::byte* totals, const std::byte* from, const Patch& patch, const std::byte* factors,
+                   std::int64_t factor_pitch);
+};
+
 /// The loops for one instruction set. A process uses one set throughout, as their last bits may differ.
 struct Loops {
     std::string_view isa;                              ///< "baseline", "avx2" or "avx512".
@@ -54,6 +72,8 @@ struct Loops {
     bool (*inlines)(Op op, DType input, DType result);
     /// For the ops that have an `identity`.
     FoldLoop (*fold)(Op op, DType dtype);
+    /// For `minimum` and `maximum`, of real numbers other than float16.
+    ExtremeLoop (*extreme)(Op op, DType dtype);
     GatherLoop (*gather)(DType dtype);
     ScatterLoop (*scatter)(DType dtype);
     /// Copies bytes past the cache. They are visible to other threads after `fence`.
@@ -61,6 +81,8 @@ struct Loops {
     void (*fence)();
     /// float32 to float32, float32 to float64, and float64 to float64.
     std::array<AccumulateLoop, 3> accumulate;
+    /// For float32 and float64.
+    std::array<ProductLoops, 2> products;
 };
 
 /// The widest set that the processor has and the settings allow.

@@ -14,20 +14,6 @@ constexpr int kPatchRows = 64;
 constexpr int kPatchColumns = 256;
 constexpr std::int64_t kLeastPatchExtent = 16;
 
-/// An axis, other than the last, along which some operand is contiguous while the last one leaps over cache lines.
-std::optional<int> transposed_axis(const Nest& nest, const Arguments& arguments) {
-    const int last = nest.rank() - 1;
-    if (last == 0 || arguments.extent(last) < kLeastPatchExtent) return std::nullopt;
-    for (int place = 0; place < std::ssize(nest.places); ++place) {
-        if (std::abs(arguments.stride(place, last)) < 64) continue;
-        for (int axis = 0; axis < last; ++axis) {
-            if (nest.places[place].strides[axis] == StrideClass::Unit && arguments.extent(axis) >= kLeastPatchExtent)
-                return axis;
-        }
-    }
-    return std::nullopt;
-}
-
 void run_in_patches(const Program& program, const Arguments& arguments, const Routes& routes, int transposed) {
     Axes axes = axes_from(0, program.nest.rank());
     axes.erase(transposed);
@@ -61,14 +47,16 @@ void run_in_order(const Program& program, const Arguments& arguments, const Rout
     const std::int64_t points = arguments.rows();
     const std::int64_t width = arguments.extent(program.nest.rank() - 1);
     const int capacity = static_cast<int>(std::min<std::int64_t>(tile_capacity(program), points));
-    const bool by_rows = width >= kLongRow;
+    const bool gathers_rows = std::ranges::any_of(program.registers, &Register::per_row);
+    const bool by_rows = width >= (gathers_rows ? std::max<std::int64_t>(capacity / 2, kLongRow) : kLongRow);
     // Short rows stay whole, which keeps a tile to one patch.
-    const std::int64_t tile = by_rows || width > capacity ? capacity : capacity / width * width;
+    const std::int64_t tile = by_rows || width > capacity ? capacity : whole_rows(capacity, width) * width;
     const std::int64_t step =
         round_up(points_per_task(program, points), by_rows && width < points / 256 ? width : tile);
-    // A ragged tile is copied. Past this length, a second tile for the ragged end costs less.
+    // A ragged tile's stores are copied, and in the last row its loads too. Past this length, a second tile for the
+    // ragged end costs less.
     const auto places = std::ssize(program.nest.places);
-    const std::int64_t worth_peeling = 128 * (std::ssize(program.after.calls) + places) / places;
+    const std::int64_t worth_peeling = 128 * (std::ssize(program.after.calls) + places) / (width < points ? 1 : places);
 
     share_out(ceil_div(points, step), [&](Tasks& tasks) {
         Frame& frame = Frame::enter(program, arguments, routes, capacity);
@@ -78,7 +66,7 @@ void run_in_order(const Program& program, const Arguments& arguments, const Rout
             for (std::int64_t first = *task * step; first < end; first += frame.outer.count()) {
                 std::int64_t count = std::min(tile, end - first);
                 if (by_rows) count = std::min(count, width - first % width);
-                if (by_rows && count > worth_peeling) count -= count % kChunk;
+                if (by_rows && count > worth_peeling && !program.only_copies()) count -= count % kChunk;
                 frame.outer.cover(first, static_cast<int>(count));
                 frame.run(program.after, frame.outer);
             }
@@ -88,6 +76,19 @@ void run_in_order(const Program& program, const Arguments& arguments, const Rout
 }
 
 }  // namespace
+
+std::optional<int> transposed_axis(const Nest& nest, const Arguments& arguments) {
+    const int last = nest.rank() - 1;
+    if (last == 0 || arguments.extent(last) < kLeastPatchExtent) return std::nullopt;
+    for (int place = 0; place < std::ssize(nest.places); ++place) {
+        if (std::abs(arguments.stride(place, last)) < 64) continue;
+        for (int axis = 0; axis < last; ++axis) {
+            if (nest.places[place].strides[axis] == StrideClass::Unit && arguments.extent(axis) >= kLeastPatchExtent)
+                return axis;
+        }
+    }
+    return std::nullopt;
+}
 
 void run_map(const Program& program, const Arguments& arguments, const Routes& routes) {
     const auto transposed = transposed_axis(program.nest, arguments);

@@ -5,11 +5,11 @@
 #include <cstdlib>
 
 #include "core/layout.h"
+#include "cpu/loops.h"
 
 namespace numfuse::cpu {
 namespace {
 
-constexpr std::int64_t kCacheLine = 64;
 constexpr std::int64_t kHugePage = 2 << 20;
 
 /// Arrays that all start on a page boundary fight over the same cache sets, so each starts a little later.

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "cpu/program.h"
+#include "ir/places.h"
 
 namespace numfuse::cpu {
 
@@ -20,11 +20,8 @@ class PackedTables {
     [[nodiscard]] const Arguments& arguments() const { return arguments_; }
 
   private:
-    void copy_arguments(const Nest& nest, const Arguments& given);
-
     Arguments arguments_;
-    std::vector<std::int64_t> sizes_;
-    std::vector<std::byte*> buffers_;
+    std::optional<ArgumentList> list_;
     std::vector<Buffer> copies_;
 };
 

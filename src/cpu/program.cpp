@@ -4,6 +4,7 @@
 
 #include <map>
 #include <span>
+#include <utility>
 
 namespace numfuse::cpu {
 namespace {
@@ -22,6 +23,7 @@ class Builder {
             program_.registers.push_back({nest_.instructions[value].dtype, size, -1});
             if (nest_.instructions[value].code == Code::Number) program_.numbers.push_back(value);
         }
+        if (order_.stages.empty()) find_offsets_of_rows();
         program_.uniform = block(order_.uniform, {}, {}, Level::Uniform, program_.spreads);
         for (const Stage& stage : order_.stages) {
             Program::Stage& built = program_.stages.emplace_back();
@@ -43,7 +45,33 @@ class Builder {
         return std::count(strides, strides + nest_.outer_rank, StrideClass::Zero) < nest_.outer_rank;
     }
 
-    /// Whether it is a load that has one value in a tile across the rows, and that only arithmetic uses.
+    /// A gather of whole rows needs just one offset for each. That holds for all that the offsets are computed from
+    /// too, unless any of it is needed at each point.
+    void find_offsets_of_rows() {
+        const std::vector<Instruction>& instructions = nest_.instructions;
+        const auto per_row = [&](int value) -> bool& { return program_.registers[value].per_row; };
+        const auto is_tile = [&](int value) { return program_.registers[value].size == Register::Size::Tile; };
+        for (int value = 0; value < std::ssize(instructions); ++value) {
+            const auto& [code, dtype, op, source, operands] = instructions[value];
+            per_row(value) = is_tile(value) && code != Code::Gather &&
+                             (code == Code::Compute || nest_.places[source].strides.back() == StrideClass::Zero);
+        }
+        for (const Store& store : nest_.stores) per_row(store.value) = false;
+        if (nest_.scatter) per_row(nest_.scatter->value) = false;
+        for (bool has_changed = true; std::exchange(has_changed, false);) {
+            for (int value = 0; value < std::ssize(instructions); ++value) {
+                if (instructions[value].code != Code::Compute) continue;
+                for (const int operand : std::span(instructions[value].operands).first(instructions[value].arity())) {
+                    if (!is_tile(operand) || per_row(operand) == per_row(value)) continue;
+                    per_row(operand) = per_row(value) = false;
+                    has_changed = true;
+                }
+            }
+        }
+    }
+
+    /// Whether it is a load that has one    /// Whether it is a load that has one value in a tile across the rows, and
+    /// that only arithmetic uses.
     [[nodiscard]] bool is_shared_by_rows(int value) const {
         const Instruction& load = nest_.instructions[value];
         if (nest_.direction != Direction::Across || load.code != Code::Load) return false;
@@ -77,8 +105,8 @@ class Builder {
         for (const auto [place, value] : stores) {
             const auto is_value = [value = value](const Block::Store& other) { return other.value == value; };
             const bool in_place = (level == Level::Inner || order_.stages.empty()) &&
-                                  nest_.instructions[value].code == Code::Compute &&
-                                  std::ranges::count(values, value) > 0 && std::ranges::none_of(built.stores, is_value);
+                                  nest_.instructions[value].arity() > 0 && std::ranges::count(values, value) > 0 &&
+                                  std::ranges::none_of(built.stores, is_value);
             built.stores.push_back(
                 {spread(value, level, spreads), place, loops().scatter(nest_.places[place].dtype), in_place});
         }
@@ -148,8 +176,10 @@ class Builder {
             Register& result = program_.registers[each.result];
             if (result.size != Register::Size::Tile || result.offset >= 0) continue;
             const int size = register_size(result.dtype);
+            // Rows would overwrite the offsets of those after them.
+            const int free_by = each.place >= 0 ? each.result - 1 : each.result;
             auto slot = std::ranges::find_if(
-                slots, [&](const Slot& one) { return one.size == size && one.busy_until <= each.result; });
+                slots, [&](const Slot& one) { return one.size == size && one.busy_until <= free_by; });
             if (slot == slots.end()) slot = slots.insert(slot, {reserve(result), size, 0});
             slot->busy_until = last_use(block, each.result);
             result.offset = slot->offset;

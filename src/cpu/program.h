@@ -19,11 +19,24 @@ struct Register {
     };
     DType dtype;
     Size size = Size::Tile;
-    int offset = 0;  ///< In its area of the frame, in bytes per element.
+    int offset = 0;        ///< In its area of the frame, in bytes per element.
+    bool per_row = false;  ///< It has one value for each row of a tile's patches: part of a gather's offsets.
 };
 
 /// Several ops compiled into one loop, which finds its operands in the table of registers.
 using FusedLoop = void (*)(int first, int count, std::byte* const* registers);
+
+/// Where a place's elements are: its buffer, and the bytes from row to row and from column to column of a patch.
+struct Steps {
+    std::byte* buffer;
+    std::int64_t row;
+    std::int64_t column;
+};
+
+/// A whole map compiled into one loop over a patch. It has steps and an offset for each place, and finds the uniform
+/// values in the registers.
+using PatchLoop = void (*)(std::int64_t rows, std::int64_t columns, const Steps* steps, const std::int64_t* offsets,
+                           std::byte* const* registers);
 
 struct Call {
     MapLoop loop = nullptr;
@@ -84,8 +97,8 @@ struct Spread {
     int to;
 };
 
-/// A nest as calls of vector loops. The compiled tier replaces runs of those calls and nothing else, so both tiers
-/// load, fold and store through the same code.
+/// A nest as calls of vector loops. The compiled tier replaces runs of those calls, or a whole map, but never a fold:
+/// both tiers sum through the same code.
 struct Program {
     /// With `long_rows`, a tile along a row never reaches a second row.
     Program(const Nest& source, bool long_rows);
@@ -107,7 +120,9 @@ struct Program {
     std::vector<Spread> spreads;
     std::vector<Stage> stages;
     Block after;
+    PatchLoop patch_loop = nullptr;  ///< If there is one, it stands for `after`.
 
+    [[nodiscard]] bool only_copies() const { return stages.empty() && after.calls.empty() && !nest.scatter; }
     [[nodiscard]] int bytes_of(Register::Size size) const { return bytes_per_element[static_cast<std::size_t>(size)]; }
 };
 

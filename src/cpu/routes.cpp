@@ -1,5 +1,7 @@
 #include "cpu/routes.h"
 
+#include "ir/places.h"
+
 namespace numfuse::cpu {
 namespace {
 
@@ -35,10 +37,8 @@ void find_interleaved(const Program& program, const Arguments& arguments, Routes
         bool fills = true;
         for (std::int64_t member = 0; member < members; ++member) {
             const int place = stores[first + member].place;
-            fills = fills && routes[place].stream && program.nest.places[place].dtype == dtype &&
-                    arguments.origin(place) == arguments.origin(lead) + member * itemsize(dtype);
-            for (int axis = 0; axis < rank; ++axis)
-                fills = fills && arguments.stride(place, axis) == arguments.stride(lead, axis);
+            fills = fills && routes[place].stream &&
+                    follows(program.nest, arguments, place, lead, member * itemsize(dtype));
         }
         if (fills) routes[lead].members = static_cast<std::uint8_t>(members);
     }
@@ -52,6 +52,10 @@ Routes choose_routes(const Program& program, const Arguments& arguments) {
     for (int place = 0; place < routes.size(); ++place) {
         const DType dtype = nest.places[place].dtype;
         routes[place].borrow = dtype != DType::Float16 && arguments.is_aligned(place, alignment(dtype));
+        routes[place].end = arguments.offset(place) + itemsize(dtype);
+        for (int axis = 0; axis < nest.rank(); ++axis)
+            routes[place].end +=
+                (arguments.extent(axis) - 1) * std::max<std::int64_t>(arguments.stride(place, axis), 0);
     }
     const Block& last = program.stages.empty() ? program.after : program.stages.back().inner;
     const std::int64_t points = arguments.rows() * arguments.row_length();

@@ -74,10 +74,7 @@ class Summer {
             }
         });
         const std::int64_t step = ceil_div(kLeastPointsPerTable, table_.width * tables_);
-        share_out(ceil_div(table_.rows, step), [&](Tasks& tasks) {
-            while (const auto task = tasks.next())
-                add_to_target(*task * step, std::min(table_.rows, (*task + 1) * step));
-        });
+        share_stretches(table_.rows, step, [&](std::int64_t first, std::int64_t end) { add_to_target(first, end); });
     }
 
   private:

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "core/immortal.h"
 #include "core/settings.h"
@@ -21,10 +22,13 @@ namespace {
 /// Kernels come in bursts, and waking a sleeping thread takes longer than a small kernel does.
 constexpr std::chrono::microseconds kSpin{200};
 
+/// It is told the number of the thread that it runs on. The caller's is 0.
+using Job = std::function<void(int)>;
+
 /// A job has seats that workers take as they arrive. The caller never waits for one to wake, only for those seated.
 class ThreadPool {
   public:
-    void run(int helpers, const std::function<void()>& work) {
+    void run(int helpers, const Job& work) {
         grow(helpers);
         work_ = &work;
         seats_ = helpers;
@@ -33,7 +37,7 @@ class ThreadPool {
             const std::scoped_lock lock(mutex_);
             for (int i = 0; i < helpers; ++i) wake_.notify_one();
         }
-        perform();
+        perform(0);
         seats_ = 0;
         while (busy_ > 0) std::this_thread::yield();
         if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -48,18 +52,19 @@ class ThreadPool {
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &before);
         try {
-            for (; workers_ < workers; ++workers_) std::thread([this, seen = job_.load()] { serve(seen); }).detach();
+            for (; workers_ < workers; ++workers_)
+                std::thread(&ThreadPool::serve, this, workers_ + 1, job_.load()).detach();
         } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that exist do all the tasks
         }
         pthread_sigmask(SIG_SETMASK, &before, nullptr);
     }
 
-    [[noreturn]] void serve(std::uint64_t seen) {
+    [[noreturn]] void serve(int thread, std::uint64_t seen) {
         for (;;) {
             wait_for_job_after(seen);
             seen = job_;
             ++busy_;
-            if (seats_.fetch_sub(1) > 0) perform();
+            if (seats_.fetch_sub(1) > 0) perform(thread);
             --busy_;
         }
     }
@@ -74,9 +79,9 @@ class ThreadPool {
         --sleepers_;
     }
 
-    void perform() {
+    void perform(int thread) {
         try {
-            (*work_)();
+            (*work_)(thread);
         } catch (...) {
             const std::scoped_lock lock(mutex_);
             failure_ = std::current_exception();
@@ -84,7 +89,7 @@ class ThreadPool {
     }
 
     int workers_ = 0;
-    const std::function<void()>* work_ = nullptr;
+    const Job* work_ = nullptr;
     std::exception_ptr failure_;
     std::atomic<std::uint64_t> job_ = 0;
     std::atomic<int> seats_ = 0;
@@ -104,9 +109,18 @@ ThreadPool& pool() {
 
 }  // namespace
 
-void run_on_threads(std::int64_t count, const std::function<void()>& work) {
-    const auto threads = static_cast<int>(std::min<std::int64_t>(count, settings().threads));
-    threads > 1 ? pool().run(threads - 1, work) : work();
+void share_among_threads(std::int64_t count, int most_threads, const std::function<void(Tasks&)>& work) {
+    const auto threads = static_cast<int>(std::min<std::int64_t>({count, most_threads, settings().threads}));
+    std::vector<TaskShare> shares(threads);
+    for (int i = 0; i < threads; ++i) {
+        shares[i].next.store(count * i / threads, std::memory_order_relaxed);
+        shares[i].end = count * (i + 1) / threads;
+    }
+    const Job job = [&](int thread) {
+        Tasks tasks(shares, thread);
+        work(tasks);
+    };
+    threads > 1 ? pool().run(threads - 1, job) : job(0);
 }
 
 }  // namespace numfuse::cpu

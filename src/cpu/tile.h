@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "core/layout.h"
-#include "cpu/loops.h"
-#include "ir/nest.h"
+#include "cpu/program.h"
 
 namespace numfuse::cpu {
 
@@ -21,6 +20,12 @@ class Tile {
     void cover_patch(std::int64_t first, int rows, int columns);
 
     [[nodiscard]] int count() const { return count_; }
+    /// Of all its patches.
+    [[nodiscard]] int rows() const {
+        int rows = 0;
+        for (int patch = 0; patch < patches_; ++patch) rows += shapes_[patch].rows;
+        return rows;
+    }
     [[nodiscard]] std::int64_t column_stride(int place) const { return steps_[place].column; }
     /// Where its first point lies in the place's buffer.
     [[nodiscard]] std::int64_t corner(int place) const { return offsets_[place]; }
@@ -37,6 +42,11 @@ class Tile {
         }
     }
 
+    void run(PatchLoop loop, std::byte* const* registers) const {
+        for (std::ptrdiff_t patch = 0; patch < patches_; ++patch)
+            loop(shapes_[patch].rows, shapes_[patch].columns, steps_.data(), &offsets_[patch * places_], registers);
+    }
+
     /// The address of the place's elements, if they lie `step` bytes apart throughout; else null.
     [[nodiscard]] std::byte* contiguous(int place, int step) const {
         const Steps& steps = steps_[place];
@@ -49,11 +59,6 @@ class Tile {
     struct Shape {
         int rows;
         int columns;
-    };
-    struct Steps {
-        std::byte* buffer;
-        std::int64_t row;
-        std::int64_t column;
     };
     /// How many rows and columns the last two axes have from a point on.
     struct Room {

@@ -9,8 +9,6 @@
 
 namespace numfuse::cpu {
 
-inline constexpr int kCacheLine = 64;
-
 inline void prefetch_line(const std::byte* address) {
     __builtin_prefetch(address, 0, 2);
     asm volatile("");  // GCC drops a function that does nothing but prefetch.

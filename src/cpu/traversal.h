@@ -4,11 +4,16 @@
 #include <bit>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 
 #include "cpu/frame.h"
+#include "ir/routine.h"
 
 /// The ways to cut a nest into tiles and share them among threads.
 namespace numfuse::cpu {
+
+/// An axis, other than the last, along which some operand is contiguous while the last one leaps over cache lines.
+std::optional<int> transposed_axis(const Nest& nest, const Arguments& arguments);
 
 void run_map(const Program& program, const Arguments& arguments, const Routes& routes);
 
@@ -20,6 +25,10 @@ void run_along(const Program& program, const Arguments& arguments, const Routes&
 
 /// Tiles run across the rows. A row is folded in sequence; a long one in stretches, and their totals in sequence.
 void run_across(const Program& program, const Arguments& arguments, const Routes& routes);
+
+/// Runs the routine, and the map on each block of its result as that is completed. False if it could not run the map.
+bool run_as_epilogue(const RoutineCall& routine, const Program& program, const Arguments& arguments,
+                     const Routes& routes);
 
 void run_scatter(const Program& program, const Arguments& arguments, const Routes& routes);
 
@@ -34,6 +43,13 @@ inline int tile_capacity(const Program& program) {
     constexpr unsigned kBudget = 24 << 10;
     const unsigned bytes = std::max(program.tile_bytes, 1);
     return std::clamp(static_cast<int>(std::bit_floor(kBudget / bytes)), 256, 4096);
+}
+
+/// How many rows fit in a tile. If they can, they end with a chunk, so that arrays can serve as registers.
+inline std::int64_t whole_rows(std::int64_t capacity, std::int64_t length) {
+    const std::int64_t rows = capacity / length;
+    const std::int64_t period = kChunk / std::gcd(length, kChunk);
+    return rows > period ? rows - rows % period : rows;
 }
 
 /// Enough points to be worth a thread's while, and few enough for the threads to finish together.

@@ -5,9 +5,11 @@
 #include "cuda/nvrtc.h"
 #include "cuda/parameters.h"
 #include "cuda/print.h"
+#include "cuda/routines/libraries.h"
 #include "cuda/routines/routines.h"
 #include "cuda/scatter.h"
 #include "cuda/series.h"
+#include "ir/epilogue.h"
 
 namespace numfuse::cuda {
 namespace {
@@ -24,11 +26,29 @@ class CudaExecutable final : public Executable {
         gpu_.launch(function, grid.row_blocks * grid.splits, grid.schedule.threads, words_.data());
     }
 
+    void run_after(Backend& backend, const RoutineCall& routine, const Arguments& arguments) override {
+        if (!run_in_library(routine, arguments)) Executable::run_after(backend, routine, arguments);
+    }
+
     [[nodiscard]] std::string source(const Arguments& arguments) const override {
         return print_kernel(nest_, choose_grid(nest_, arguments).schedule);
     }
 
   private:
+    bool run_in_library(const RoutineCall& product, const Arguments& arguments) {
+        const std::optional<BiasAndFloor> parts = as_bias_and_floor(nest_);
+        if (!parts.has_value()) return false;
+        const auto [bias, floor] = *parts;
+        if (nest_.places[nest_.stores[0].place].dtype != product.result.dtype ||
+            !walks_in_order(nest_, arguments, product.result) ||
+            (bias >= 0 && arguments.extent(1) != product.result.layout->shape[1]) ||
+            (floor >= 0 && arguments.number(floor) != Value())) {
+            return false;
+        }
+        const std::byte* const biases = bias >= 0 ? arguments.buffer(bias) + arguments.offset(bias) : nullptr;
+        return product_with_epilogue(gpu_, product, biases, floor >= 0);
+    }
+
     /// Packs the parameter, and gives the kernel that takes it.
     Driver::Function ready(const Grid& grid, const Arguments& arguments) {
         const std::int64_t blocks = grid.row_blocks * grid.splits;

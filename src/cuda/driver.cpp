@@ -26,6 +26,7 @@ Driver::Driver() : library("libcuda.so.1") {
     library.bind(set_bytes, "cuMemsetD8Async");
     library.bind(copy_to_device, "cuMemcpyHtoDAsync_v2");
     library.bind(copy_to_host, "cuMemcpyDtoHAsync_v2");
+    library.bind(copy_on_device, "cuMemcpyDtoDAsync_v2");
     library.bind(load_module, "cuModuleLoadData");
     library.bind(unload_module, "cuModuleUnload");
     library.bind(get_function, "cuModuleGetFunction");

@@ -46,6 +46,7 @@ struct Driver {
     Status (*set_bytes)(std::byte* device, unsigned char value, std::size_t bytes, Stream stream) = nullptr;
     Status (*copy_to_device)(std::byte* device, const void* host, std::size_t bytes, Stream stream) = nullptr;
     Status (*copy_to_host)(void* host, const std::byte* device, std::size_t bytes, Stream stream) = nullptr;
+    Status (*copy_on_device)(std::byte* to, const std::byte* from, std::size_t bytes, Stream stream) = nullptr;
     Status (*load_module)(Module* module, const void* image) = nullptr;
     Status (*unload_module)(Module module) = nullptr;
     Status (*get_function)(Function* function, Module module, const char* name) = nullptr;

@@ -9,7 +9,6 @@
 #include "core/error.h"
 #include "core/immortal.h"
 #include "core/library.h"
-#include "core/settings.h"
 #include "ir/print.h"
 
 namespace numfuse::cuda {
@@ -22,13 +21,8 @@ constexpr std::string_view kDeviceSource =
 struct Nvrtc {
     using Program = struct OpaqueProgram*;
 
-    Nvrtc() {
-        std::vector<std::string> folders = settings().library_dirs;
-        for (std::string& folder : folders) folder += '/';
-        folders.insert(folders.end(), {"", "/usr/local/cuda/lib64/"});
-        const auto folder = std::ranges::find_if(
-            folders, [this](const std::string& each) { return bool(library = Library(each + "libnvrtc.so.13")); });
-        if (folder == folders.end()) {
+    Nvrtc() : library(find_library("libnvrtc.so.13")) {
+        if (!library) {
             fail(ErrorKind::Device,
                  "cannot use cuda: NVRTC 13 (libnvrtc.so.13) is missing; pip install 'numfuse[cuda]' brings it");
         }
@@ -46,7 +40,8 @@ struct Nvrtc {
         get_version(&major, &minor);
         version = text(major, '.', minor);
         // NVRTC opens this by its bare name, which finds it outside the system's folders only if it is already loaded.
-        builtins = Library(text(*folder, "libnvrtc-builtins.so.", version));
+        const std::string folder = library.path().substr(0, library.path().rfind('/') + 1);
+        builtins = Library(text(folder, "libnvrtc-builtins.so.", version));
     }
 
     Library library;

@@ -19,7 +19,8 @@ class KernelPrinter {
           schedule_(schedule),
           order_(nest, schedule.resident ? Keep::Everything : Keep::Nothing),
           values_(nest, schedule, order_, source_),
-          rows_{schedule.rows_per_team(), nest.outer_rank - 1, schedule.pitch, "rows"} {}
+          rows_{schedule.rows_per_team(), nest.outer_rank - 1, schedule.pitch, "rows",
+                schedule.mapping == Mapping::Transposed ? "true" : "active"} {}
 
     std::string print() && {
         values_.open_kernel(values_.parameters().count());
@@ -128,7 +129,8 @@ class KernelPrinter {
     void print_trips(const Stage& stage) {
         const int group = schedule_.group;
         const int run = schedule_.run;
-        const Group points{group, nest_.rank() - 1, 1, schedule_.ragged ? "points" : text(group)};
+        const Group points{group, nest_.rank() - 1, 1, schedule_.ragged ? "points" : text(group),
+                           "active && points > 0"};
         if (schedule_.one_trip) {
             source_.open();
             source_.line("const Index trip = begin;");
@@ -149,7 +151,7 @@ class KernelPrinter {
             source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", group, "; ++j) if (", schedule_.ragged ? "j" : "0",
                          " < points) t", fold, " = op", fold, "(t", fold, ", ", operand_of(fold), ");");
         }
-        print_stores(stage, "active && points > 0", points);
+        print_stores(stage, points);
         source_.close();
         for (const int fold : stage.folds) {
             source_.line("v", fold, "[0] = ",
@@ -168,13 +170,13 @@ class KernelPrinter {
             source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", rows_.size, "; ++j) v", fold, "[j] = op", fold, "(v",
                          fold, "[j], ", operand_of(fold), ");");
         }
-        print_stores(stage, "active", rows_);
+        print_stores(stage, rows_);
         source_.close();
     }
 
-    void print_stores(const Stage& stage, const char* condition, const Group& group) {
+    void print_stores(const Stage& stage, const Group& group) {
         if (stage.stores.empty()) return;
-        source_.open("if (", condition, ")");
+        source_.open("if (", group.is_own, ")");
         values_.store(stage.stores, group);
         source_.close();
     }

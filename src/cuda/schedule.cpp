@@ -7,6 +7,8 @@
 
 #include "core/layout.h"
 
+#include "ir/places.h"
+
 namespace numfuse::cuda {
 namespace {
 
@@ -58,11 +60,7 @@ int natural_group(const Nest& nest, int axis) {
 int place_after(const Nest& nest, const Arguments& arguments, int first, std::int64_t distance) {
     const auto is_stored = [&](int place) { return std::ranges::count(nest.stores, place, &Store::place) > 0; };
     for (int place = 0; place < std::ssize(nest.places); ++place) {
-        bool follows = arguments.origin(place) == arguments.origin(first) + distance &&
-                       nest.places[place].dtype == nest.places[first].dtype && is_stored(place) == is_stored(first);
-        for (int axis = 0; follows && axis < nest.rank(); ++axis)
-            follows = arguments.stride(place, axis) == arguments.stride(first, axis);
-        if (follows) return place;
+        if (follows(nest, arguments, place, first, distance) && is_stored(place) == is_stored(first)) return place;
     }
     return -1;
 }

@@ -26,12 +26,13 @@ void ValuePrinter::unravel(const std::string& number, int first, int end) {
     }
 }
 
-/// The offsets of points that do not exist may be anything, so those read the place's origin.
+/// Points that do not exist, or whose indices their owner may have overwritten by now, may have any offset. Those read
+/// the place's origin.
 std::string ValuePrinter::gather(const Instruction& instruction, const Group& group) const {
     const int place = instruction.source;
-    return text("load_anywhere<", type_name(instruction.dtype), ">(j < ", group.count, " ? ", address(place), " + j * ",
-                group.pitch, " * ", stride(place, group.axis), " + ", element(instruction.operands[0]), " : a.address(",
-                parameters_.origin(place), "))");
+    return text("load_anywhere<", type_name(instruction.dtype), ">(", group.is_own, " && j < ", group.count, " ? ",
+                address(place), " + j * ", group.pitch, " * ", stride(place, group.axis), " + ",
+                element(instruction.operands[0]), " : a.address(", parameters_.origin(place), "))");
 }
 
 void ValuePrinter::compute(std::span<const int> values, const Group& group) {

@@ -14,7 +14,8 @@ struct Group {
     int size = 1;
     int axis = 0;
     int pitch = 1;
-    std::string count = "1";  ///< How many of them exist.
+    std::string count = "1";      ///< How many of them exist.
+    std::string is_own = "true";  ///< False where the thread only repeats another's points, to keep in step.
 };
 
 /// Prints the loads, arithmetic and stores of a group. Each value is an array, with an element for each point.

@@ -16,11 +16,11 @@ Node::Node(NodeKind pending, Device on, DType type, LayoutRef dense, std::int64_
     ++record.size;
 }
 
-Node::Node(Device on, Buffer computed)
+Node::Node(Device on, Buffer computed, std::int64_t size_in_bytes)
     : kind(NodeKind::Data),
       device(on),
       serial(record.next_serial++),
-      bytes(computed.bytes()),
+      bytes(size_in_bytes < 0 ? computed.bytes() : size_in_bytes),
       buffer(std::move(computed)) {
     count_bytes(+1);
 }

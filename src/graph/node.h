@@ -22,7 +22,7 @@ enum class NodeKind : std::uint8_t {
     Write,   ///< The bytes of input 0, but for the elements that this input views, which hold input 1. With an input 2
              ///< it is a scatter with `op`, and those are its indices.
     Gather,  ///< Input 0, each element moved by the bytes that input 1 gives.
-    Call,    ///< `routine` of its input.
+    Call,    ///< A routine of its inputs, as `recipe` says.
 };
 
 class Node;
@@ -36,12 +36,13 @@ struct Input {
 };
 
 /// One version of a storage. Its value never changes, but a pending node turns into `Data` when it is computed.
-/// Except for a `Write`, the elements lie in C order: the axes of a result are permuted when it is recorded.
+/// Except for a `Write` or `Call`, the elements lie in C order: the axes of a result are permuted when it is recorded.
 class Node : public Counted<Node> {
   public:
     /// A pending node, which joins the record. The caller adds its inputs.
     Node(NodeKind pending, Device on, DType type, LayoutRef dense, std::int64_t size_in_bytes);
-    Node(Device on, Buffer computed);
+    /// A computed one. The buffer may have room for more than `size_in_bytes`, if that is given.
+    Node(Device on, Buffer computed, std::int64_t size_in_bytes = -1);
     Node(const Node&) = delete;
     Node& operator=(const Node&) = delete;
     ~Node();
@@ -68,7 +69,6 @@ class Node : public Counted<Node> {
     bool plain = false;     ///< A reduce whose input is a matrix in memory, with the kept axes as rows or as columns.
     bool pinned = false;    ///< A write to memory that the outside can see, which must happen in place.
     bool in_order = false;  ///< Of a scatter.
-    Routine routine = Routine::Scan;
     bool needed_before = false;  ///< Already computed once inside a kernel, without being stored.
     int mark = 0;                ///< Scratch for whoever is numbering nodes.
     std::uint64_t serial;        ///< Grows in program order.
@@ -76,6 +76,7 @@ class Node : public Counted<Node> {
     LayoutRef layout;
     SmallVector<Input, 2> inputs;
     Buffer buffer;
+    std::unique_ptr<const Recipe> recipe;
     std::unique_ptr<IndexFacts> facts;  ///< Whoever changes the buffer in place must drop them.
 
   private:

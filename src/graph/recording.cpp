@@ -72,12 +72,6 @@ Input copied(Input input, const Dims& shape) {
     return {copy, copy->layout, {}, copy->dtype};
 }
 
-bool is_aligned(const View& view) {
-    const auto fits = [&](std::int64_t bytes) { return bytes % alignment(view.dtype) == 0; };
-    const auto start = reinterpret_cast<std::intptr_t>(view.storage->version()->buffer.data());
-    return fits(start + view.layout->offset) && std::ranges::all_of(view.layout->strides, fits);
-}
-
 Ref<Node> record_next_version(const View& target, Input value, const Dims& shape) {
     const Storage& storage = *target.storage;
     // The planner avoids an overlap by storing the node that reads the old version, so that must not be the write.
@@ -192,16 +186,22 @@ Ref<Node> record_scatter(Op op, const View& target, const View& indices, const V
     return node;
 }
 
-Ref<Node> record_call(Routine routine, Op op, int axis, const View& array, DType dtype, const LayoutRef& layout) {
-    Input input = input_of(array, array.layout);
-    if (!is_c_contiguous(*array.layout, itemsize(array.dtype)) || !is_aligned(array))
-        input = copied(std::move(input), array.shape());
-    Ref<Node> node = make_node(NodeKind::Call, array.device(), dtype, layout);
-    node->routine = routine;
-    node->op = op;
-    node->axis = static_cast<std::uint8_t>(axis);
-    node->inputs.push_back(std::move(input));
+Ref<Node> record_call(const Recipe& recipe, std::span<const View> arrays, DType dtype, const LayoutRef& layout) {
+    SmallVector<Input, 2> inputs;
+    for (const View& array : arrays) {
+        Input input = input_of(array, array.layout);
+        inputs.push_back(is_aligned(array) ? std::move(input) : copied(std::move(input), array.shape()));
+    }
+    Ref<Node> node = make_node(NodeKind::Call, arrays[0].device(), dtype, layout);
+    node->recipe = std::make_unique<const Recipe>(recipe);
+    node->inputs = std::move(inputs);
     return node;
+}
+
+bool is_aligned(const View& view) {
+    const auto fits = [&](std::int64_t bytes) { return bytes % alignment(view.dtype) == 0; };
+    const auto start = reinterpret_cast<std::intptr_t>(view.storage->version()->buffer.data());
+    return fits(start + view.layout->offset) && std::ranges::all_of(view.layout->strides, fits);
 }
 
 bool covers_storage(const View& view) {

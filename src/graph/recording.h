@@ -35,7 +35,10 @@ Ref<Node> record_write(const View& target, const View& value);
 /// See `primitive::Gather`, `primitive::Scatter` and `primitive::Call`.
 Ref<Node> record_gather(const View& array, const View& offsets, const LayoutRef& layout);
 Ref<Node> record_scatter(Op op, const View& target, const View& indices, const View& values, bool in_order);
-Ref<Node> record_call(Routine routine, Op op, int axis, const View& array, DType dtype, const LayoutRef& layout);
+Ref<Node> record_call(const Recipe& recipe, std::span<const View> arrays, DType dtype, const LayoutRef& layout);
+
+/// Whether each element of the view lies at an address that suits its dtype.
+bool is_aligned(const View& view);
 
 /// Whether the view has each byte of its storage once, at positive strides.
 bool covers_storage(const View& view);

@@ -6,9 +6,7 @@ namespace numfuse {
 namespace {
 
 /// With fewer kept elements side by side than this, a long reduction is faster along its folded axes.
-std::int64_t least_run_across(Device device, bool are_all_kept) {
-    return !device.is_cpu() ? 5 : are_all_kept ? 64 : 16;
-}
+std::int64_t least_run_across(Device device) { return device.is_cpu() ? 16 : 5; }
 constexpr std::int64_t kLongFold = 64;
 
 /// As `memory_order`, but like NumPy's iterator it takes no hint from an axis that is broadcast or has one element.
@@ -27,11 +25,23 @@ Axes iteration_order(const Layout& layout) {
     return order;
 }
 
+/// Which zero NumPy picks from a long row depends on its vector width, so there is no order to keep to.
+Op twin_for(Op op, DType dtype, std::int64_t length) {
+    if (length <= kSequentialFold || kind(dtype) != Kind::Float) return op;
+    return op == Op::minimum ? Op::lowest : op == Op::maximum ? Op::highest : op;
+}
+
 }  // namespace
 
 Reduction arrange_reduction(Op op, const View& array, AxisMask axes) {
+    if (array.rank() == 1 && has_axis(axes, 0)) {
+        return {.op = twin_for(op, array.dtype, array.size()),
+                .input = array.layout,
+                .result = dense_layout({1}, itemsize(array.dtype)),
+                .plain = true};
+    }
     const Axes order = iteration_order(*array.layout);
-    Reduction reduction{op};
+    Reduction reduction;
     Dims result_shape = array.shape();
     Axes kept_first;
     std::int64_t folded = 1;
@@ -48,12 +58,8 @@ Reduction arrange_reduction(Op op, const View& array, AxisMask axes) {
         previous = axis;
     }
 
-    // Which zero NumPy picks from a long row depends on its vector width, so there is no order to keep to.
-    if (folded > kSequentialFold && kind(array.dtype) == Kind::Float) {
-        if (op == Op::minimum) reduction.op = Op::lowest;
-        if (op == Op::maximum) reduction.op = Op::highest;
-    }
-    if (kept_run >= (folded < kLongFold ? 2 : least_run_across(array.device(), kept_run * folded == array.size()))) {
+    reduction.op = twin_for(op, array.dtype, folded);
+    if (kept_run >= (folded < kLongFold ? 2 : least_run_across(array.device()))) {
         reduction.direction = Direction::Across;
     } else if (kept_run > 1) {
         reduction.direction = Direction::AlongStrided;

@@ -109,6 +109,7 @@ void Snapshot::describe() {
         structure.push_back(bytes_of(node.kind, node.op, node.dtype, node.axis, node.direction,
                                      node.plain | node.pinned << 1 | node.needed_before << 2 | node.in_order << 3,
                                      claims[i].held, claims[i].requested));
+        if (node.recipe) structure.push_back(bytes_of(node.recipe->routine));
         const std::uint64_t layout = number(*node.layout);
         structure.push_back(layout << 32 | node.inputs.size());
         for (const Input& input : node.inputs) {

@@ -27,6 +27,9 @@ class Storage : public Counted<Storage> {
     [[nodiscard]] bool is_shared() const { return shares_ > 0; }
     void add_shares(int count) { shares_ += count; }
 
+    /// Which step of a gradient's tape made its values; 0 for none. Only src/grad gives this a meaning.
+    std::uint64_t label = 0;
+
   private:
     Ref<Node> version_;
     int shares_ = 0;

@@ -2,6 +2,11 @@
 
 namespace numfuse {
 
+void Executable::run_after(Backend& backend, const RoutineCall& routine, const Arguments& arguments) {
+    backend.call(routine);
+    run(arguments);
+}
+
 std::shared_ptr<Executable> Backend::executable(const Nest& nest) {
     std::string key = nest.key();
     if (const auto found = executables_.find(key); found != executables_.end()) return found->second;

@@ -13,6 +13,8 @@
 
 namespace numfuse {
 
+class Backend;
+
 /// A nest, made ready for one device.
 class Executable {
   public:
@@ -25,6 +27,8 @@ class Executable {
     virtual void prepare(const Arguments& arguments) = 0;
     /// Starts the work, after all that was started before on the device.
     virtual void run(const Arguments& arguments) = 0;
+    /// Starts a routine, and this map as its epilogue.
+    virtual void run_after(Backend& backend, const RoutineCall& routine, const Arguments& arguments);
     /// The generated code for these arguments, without the headers that all kernels share.
     [[nodiscard]] virtual std::string source(const Arguments& arguments) const = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "core/buffer.h"
@@ -20,6 +21,10 @@ struct IndexFacts {
     };
     /// Of the views that were checked last, such as the columns of a table of edges.
     std::vector<Extremes> extremes;
+
+    /// For a mask: the view of it that was used last, and the array of that view's true positions.
+    LayoutRef mask;
+    std::shared_ptr<const void> true_positions;
 
     /// The sort that a back end made for the last scatter, and what it was of.
     Buffer sorted;

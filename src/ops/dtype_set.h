@@ -33,6 +33,9 @@ inline constexpr DTypeSet kBool{DType::Bool};
 inline constexpr DTypeSet kNarrowIntegers{DType::Int8,  DType::Int16,  DType::Int32,
                                           DType::UInt8, DType::UInt16, DType::UInt32};
 inline constexpr DTypeSet kIntegers = kNarrowIntegers | DTypeSet{DType::Int64, DType::UInt64};
+inline constexpr DTypeSet kWord{DType::UInt64};
+inline constexpr DTypeSet kNarrowFloats{DType::Float16, DType::Float32};
+inline constexpr DTypeSet kWideFloats{DType::Float32, DType::Float64};
 inline constexpr DTypeSet kFloats{DType::Float16, DType::Float32, DType::Float64};
 inline constexpr DTypeSet kComplex{DType::Complex64, DType::Complex128};
 inline constexpr DTypeSet kDoubles{DType::Float64, DType::Complex128};

@@ -23,7 +23,7 @@ enum class Op : std::uint8_t {
 enum class OpRole : std::uint8_t { Ufunc, Helper };
 
 /// How a result's dtype follows from the one that the op works in. `Real` is that of a complex number's parts.
-enum class ResultRule : std::uint8_t { Same, Real, Bool, UInt8, Int32 };
+enum class ResultRule : std::uint8_t { Same, Real, Bool, UInt8, Int32, Float32, Float64 };
 
 struct OpInfo {
     Op op;
@@ -64,6 +64,8 @@ constexpr DType result_dtype(Op op, DType dtype) {
         case ResultRule::Bool: return DType::Bool;
         case ResultRule::UInt8: return DType::UInt8;
         case ResultRule::Int32: return DType::Int32;
+        case ResultRule::Float32: return DType::Float32;
+        case ResultRule::Float64: return DType::Float64;
         case ResultRule::Same: break;
     }
     return dtype;

@@ -111,4 +111,13 @@ NUMFUSE_OP(imag,           1,     kComplex,     Helper, Real,   1,    kAll)
 NUMFUSE_OP(frexp_mantissa, 1,     kFloats,      Helper, Same,   60,   kNone)
 NUMFUSE_OP(frexp_exponent, 1,     kFloats,      Helper, Int32,  60,   kNone)
 NUMFUSE_OP(modf_fraction,  1,     kFloats,      Helper, Same,   3,    kAll)
+NUMFUSE_OP(erf,            1,     kFloats,      Helper, Same,   16,   kNarrowFloats)
+
+// Random numbers.
+NUMFUSE_OP(threefry,       2,     kWord,        Helper, Same,   120,  kAll)
+NUMFUSE_OP(multiply_high,  2,     kWord,        Helper, Same,   24,   kAll)
+NUMFUSE_OP(fraction32,     1,     kWord,        Helper, Float32, 4,   kAll)
+NUMFUSE_OP(fraction64,     1,     kWord,        Helper, Float64, 8,   kAll)
+NUMFUSE_OP(exponential_of, 1,     kWideFloats,  Helper, Same,   12,   kAll)
+NUMFUSE_OP(sine_of,        1,     kWideFloats,  Helper, Same,   8,    kAll)
 // clang-format on

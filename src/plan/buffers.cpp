@@ -86,21 +86,24 @@ class Assigner {
         return -1;
     }
 
-    /// An input that dies in this kernel, and is read only where the vertex is stored.
+    /// An input that dies in this kernel, and is read only where the vertex is stored. One that was there before the
+    /// plan is best: an update then stays in its array's memory, and a replay sets none aside for it.
     int take_dying_input(int vertex) {
         const int kernel = fusion_.homes[vertex];
         const auto is_in_step = [&](const Part& part, const Use& use) {
             return is_stored_at(graph_, vertex, part, use.access, use.dtype);
         };
+        int taken = -1;
         for (const Use& use : fusion_.parts[fusion_.kernels[kernel].parts.back()].uses) {
             const int input = use.vertex;
             if (use.form != Use::Form::Loaded || deaths_[input] != kernel || graph_[input].overwritten_by >= 0)
                 continue;
             if (graph_[input].bytes != graph_[vertex].bytes || !all_loads(fusion_, kernel, input, is_in_step)) continue;
-            deaths_[input] = -1;
-            return input;
+            if (taken < 0 || (graph_[input].kind == NodeKind::Data && graph_[taken].kind != NodeKind::Data))
+                taken = input;
         }
-        return -1;
+        if (taken >= 0) deaths_[taken] = -1;
+        return taken;
     }
 
   private:

@@ -24,10 +24,11 @@ enum class Cut : std::uint8_t {
     Reduction,
     Recomputation,
     Full,
+    Waiting,
 };
 
 constexpr std::string_view describe(Cut cut) {
-    constexpr std::array<std::string_view, 15> kReasons{
+    constexpr std::array<std::string_view, 16> kReasons{
         "",
         "the result was asked for",
         "the program keeps the result, and leaving it pending would cost more",
@@ -43,6 +44,7 @@ constexpr std::string_view describe(Cut cut) {
         "the reduction does not fit the rows of the kernel that uses it",
         "recomputing the result at each use would cost more than storing it",
         "the next kernel is at its limit of ops or operands",
+        "a routine runs before the reduction is used, and its input need not wait for that",
     };
     return kReasons[static_cast<std::size_t>(cut)];
 }

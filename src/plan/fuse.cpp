@@ -52,7 +52,15 @@ class Fuser {
         if (overwriting_kernel(vertex) >= 0) return Cut::Overwritten;
         if (self.is_always_stored() && !users_[vertex].empty())
             return self.kind == NodeKind::Write ? Cut::Written : Cut::Routine;
+        if (!users_[vertex].empty() && would_wait_for_routine(vertex)) return Cut::Waiting;
         return outlives(vertex) ? profit_.keep(vertex) : Cut::None;
+    }
+
+    /// A reduction that is put off until its first use keeps its input alive. Across routines that adds up, as when the
+    /// gradient of each layer's bias waits for the update at the end of a training step.
+    [[nodiscard]] bool would_wait_for_routine(int vertex) const {
+        const Vertex& self = graph_[vertex];
+        return self.kind == NodeKind::Reduce && first_user(vertex) < next_routine_ && self.fold_length() > kTinyExtent;
     }
 
     Cut reason_not_to_inline(int vertex) {
@@ -155,9 +163,11 @@ class Fuser {
     void store(int vertex, Cut reason) {
         const Vertex& self = graph_[vertex];
         const bool single_pass = !self.is_always_stored() && self.kind != NodeKind::Join;
-        if (single_pass && (store_at_use(vertex) || store_beside_sibling(vertex))) return;
+        const int limit = would_wait_for_routine(vertex) ? next_routine_ : -1;
+        if (single_pass && ((limit < 0 && store_at_use(vertex)) || store_beside_sibling(vertex, limit))) return;
 
         fusion_.kernels.push_back({reason, {}, {}});
+        if (self.kind == NodeKind::Call) next_routine_ = newest_kernel();
         if (self.kind == NodeKind::Join) return store_pieces(vertex);
         Sizes extents = self.shape;
         extents.resize(extents.size() - std::popcount(self.folded));
@@ -168,7 +178,7 @@ class Fuser {
             return add_use(part, self.inputs[input], self.inputs[input].access, false);
         };
         add_output(part, vertex, self.inputs[0].access, use_input(self.kind == NodeKind::Call ? 0 : 1));
-        if (self.scatters()) use_input(2);
+        for (int input = self.kind == NodeKind::Call ? 1 : 2; input < self.inputs.size(); ++input) use_input(input);
     }
 
     /// Makes it another output of the first kernel that uses it, if that computes each element exactly once.
@@ -195,9 +205,11 @@ class Fuser {
         return true;
     }
 
-    /// Makes it another output of a kernel that has the same points, and reads some of the same arrays.
-    bool store_beside_sibling(int vertex) {
-        const int after = std::max({first_user(vertex), overwriting_kernel(vertex), newest_kernel() - kSiblingsTried});
+    /// Makes it another output of a kernel that has the same points, and reads some of the same arrays. It must run
+    /// before the kernel `limit`.
+    bool store_beside_sibling(int vertex, int limit) {
+        const int after =
+            std::max({limit, first_user(vertex), overwriting_kernel(vertex), newest_kernel() - kSiblingsTried});
         for (int kernel = newest_kernel(); kernel > after; --kernel) {
             const std::vector<int>& parts = fusion_.kernels[kernel].parts;
             if (parts.size() != 1 || (fusion_.parts[parts[0]].sources & profit_.sources(vertex)) == 0) continue;
@@ -307,6 +319,7 @@ class Fuser {
     Fusion fusion_;
     std::vector<std::vector<Site>> users_;
     std::vector<bool> outlives_;  ///< Read by a vertex that stays pending.
+    int next_routine_ = -1;       ///< The first kernel so far that is one.
 };
 
 }  // namespace

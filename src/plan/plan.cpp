@@ -5,6 +5,7 @@
 
 #include "plan/buffers.h"
 #include "plan/fuse.h"
+#include "plan/hoist.h"
 #include "plan/lower.h"
 
 namespace numfuse {
@@ -13,12 +14,14 @@ Plan::Plan(const Snapshot& snapshot, bool fast_math) {
     Tracer tracer(snapshot.sizes);
     const Graph graph(snapshot, tracer);
     Fusion fusion = fuse(graph);
+    hoist_updates(graph, fusion);
     const std::vector<int> donors = assign_buffers(graph, fusion);
 
     for (const Fusion::Kernel& fused : fusion.kernels | std::views::reverse) {
         Kernel& kernel = kernels.emplace_back(Kernel{{}, {}, fused.reason});
         for (const int vertex : fused.stored) kernel.results.push_back({vertex, donors[vertex]});
-        if (graph[fused.stored[0]].kind == NodeKind::Call) continue;
+        if (graph[fused.stored[0]].kind == NodeKind::Call) kernel.routine = fused.stored[0];
+        if (kernel.is_routine()) continue;
         for (const int part : fused.parts) {
             kernel.launches.push_back(lower(graph, std::move(fusion.parts[part]), tracer));
             kernel.launches.back().nest.fast_math = fast_math;

@@ -33,9 +33,9 @@ struct Kernel {
     std::vector<Launch> launches;
     std::vector<Result> results;
     Cut reason;
+    int routine = -1;  ///< The `NodeKind::Call` that it starts with. If it has a launch too, that is its epilogue.
 
-    /// Whether its one result is a `NodeKind::Call`.
-    [[nodiscard]] bool is_routine() const { return launches.empty(); }
+    [[nodiscard]] bool is_routine() const { return routine >= 0; }
 };
 
 /// How to compute any snapshot of one structure whose sizes fall into the same classes.

@@ -60,7 +60,7 @@ Profit::Estimate Profit::estimate(int vertex) const {
                             input.claims.requested || input.overwritten_by >= 0 || is_long_reduce(input);
         const Size cost = stored ? traffic_cost(min(input.bytes, self.bytes)) / 4 : behind.cost;
         found.cost = self.kind == NodeKind::Join ? max(found.cost, cost) : found.cost + cost;
-        found.sources |= behind.sources;
+        if (self.kind != NodeKind::Call) found.sources |= behind.sources;
         found.drags =
             found.drags || input.overwritten_by >= 0 || (stored ? !kept && input.bytes * 4 > self.bytes : behind.drags);
         if (behind.reduction >= 0 && self.kind == NodeKind::Map && input.size() == self.size()) {

@@ -23,7 +23,6 @@ Arrays arrays_of(const primitive::Reduce& reduce) { return {reduce.array}; }
 Arrays arrays_of(const primitive::Assign& assign) { return {assign.target, &assign.value}; }
 Arrays arrays_of(const primitive::Gather& gather) { return {gather.array, gather.offsets}; }
 Arrays arrays_of(const primitive::Scatter& scatter) { return {scatter.target, scatter.indices, scatter.values}; }
-Arrays arrays_of(const primitive::Call& call) { return {call.array}; }
 
 Arrays arrays_of(const primitive::Map& map) {
     Arrays arrays;
@@ -33,11 +32,14 @@ Arrays arrays_of(const primitive::Map& map) {
     return arrays;
 }
 
-Arrays arrays_of(const primitive::Join& join) {
+Arrays addresses_of(std::span<const View> views) {
     Arrays arrays;
-    for (const View& piece : join.pieces) arrays.push_back(&piece);
+    for (const View& view : views) arrays.push_back(&view);
     return arrays;
 }
+
+Arrays arrays_of(const primitive::Join& join) { return addresses_of(join.pieces); }
+Arrays arrays_of(const primitive::Call& call) { return addresses_of(call.arrays); }
 
 bool is_among(const Ref<Node>& version, std::span<const Ref<Node>> versions) {
     return std::ranges::find(versions, version) != versions.end();
@@ -115,6 +117,12 @@ void Capture::after(const Primitive& primitive, const View& result) {
     known_[result.storage.get()] = {.references = 1, .made = result.storage};
 }
 
+void Capture::before_twin(const View& array) { thread_ == std::this_thread::get_id() ? use(array) : stop(); }
+
+void Capture::after_twin(const View& result) {
+    known_[result.storage.get()] = {.references = 1, .made = result.storage};
+}
+
 void Capture::keep_constant(const View& array) { constants_.push_back(array.storage->version()); }
 
 std::unique_ptr<Replay> Capture::finish(std::span<Storage* const> results, std::span<Storage* const> named) {
@@ -135,7 +143,10 @@ std::unique_ptr<Replay> Capture::finish(std::span<Storage* const> results, std::
     }
     stop();
     for (int slot = boundary.input_count; Storage* result : results) {
-        if (is_among(result->version(), boundary.constants)) {  // Each call gives a copy of its own.
+        const Node& version = *result->version();
+        const auto was_input = [&](const auto& first) { return first.second == version.serial; };
+        const bool is_twin = version.names() > 1 || std::ranges::any_of(boundary.first_versions, was_input);
+        if (is_twin || is_among(result->version(), boundary.constants)) {  // Each call gives a copy of its own.
             const View bytes{Ref<Storage>(result), dense_layout({result->bytes()}, 1), DType::UInt8};
             result->set_version(record_write(bytes, bytes));
         }

@@ -45,6 +45,8 @@ class Capture {
 
     void before(const Primitive& primitive);
     void after(const Primitive& primitive, const View& result);
+    void before_twin(const View& array);
+    void after_twin(const View& result);
     /// For an array that was made empty, and has been filled from the host.
     void keep_constant(const View& array);
     /// `bounds_of`. Those of an input become a condition of the replay; those of a computed array abandon it.

@@ -9,18 +9,21 @@
 #include "runtime/direct.h"
 #include "runtime/evaluate.h"
 #include "runtime/limit.h"
+#include "runtime/step.h"
+#include "runtime/trace.h"
 
 namespace numfuse {
 namespace {
 
-Tape* innermost_tape = nullptr;
 RecordLimit limit;
 
 /// Keeps the record bounded. The arguments tell one kind of operation from another.
 void make_room(NodeKind kind, Op op, DType dtype) {
     const auto operation = static_cast<std::uint32_t>(kind) << 16 | static_cast<std::uint32_t>(op) << 8 |
                            static_cast<std::uint32_t>(dtype);
-    if (Capture::holds_record() || !limit.is_reached(operation)) return;
+    if (Step::open() != nullptr && !Step::open()->begins()) return;
+    if (Capture::holds_record() || Trace::active() != nullptr) return;
+    if (!limit.is_reached(operation, Tape::any_listening())) return;
     evaluate_record();
     limit.restart();
 }
@@ -29,7 +32,11 @@ void make_room(NodeKind kind, Op op, DType dtype) {
 View finish(Ref<Node> node, const LayoutRef& layout, bool reads_shared) {
     const DType dtype = node->dtype;
     View result = view_of(std::move(node), layout, dtype);
-    if (reads_shared || !settings().lazy) evaluate(*result.storage);
+    if (reads_shared && Trace::active() != nullptr) {
+        Trace::copy_inputs(*result.storage->version());
+    } else if (reads_shared || !settings().lazy) {
+        Step::open() != nullptr ? Step::open()->run_at_end() : evaluate(*result.storage);
+    }
     return result;
 }
 
@@ -85,7 +92,7 @@ View run(const primitive::Join& join) {
 
 /// Whether the value's version can simply become the target's.
 bool can_take_over(const View& target, const View& value) {
-    return value.storage->references() == 1 && innermost_tape == nullptr && !target.storage->is_shared() &&
+    return value.storage->references() == 1 && !Tape::any_listening() && !target.storage->is_shared() &&
            !value.storage->is_shared() && *target.layout == *value.layout &&
            value.storage->bytes() == target.storage->bytes() && covers_storage(target);
 }
@@ -118,6 +125,16 @@ void write_now(Storage& storage, Record record) {
     }
 }
 
+/// Each partial write is a kernel of its own. Planning a long record of small ones takes longer than running it, and
+/// the plan is seldom met again if their sizes vary. So on the CPU they run one behind the program.
+void finish_earlier_write(const Storage& storage, std::int64_t elements) {
+    constexpr std::int64_t kMostElements = 1 << 15;
+    if (storage.version()->kind == NodeKind::Write && storage.device().is_cpu() && elements <= kMostElements &&
+        Capture::active() == nullptr && !Tape::any_listening()) {
+        evaluate(storage);
+    }
+}
+
 View run(const primitive::Assign& assign) {
     const View& target = *assign.target;
     const View& value = assign.value;
@@ -125,6 +142,7 @@ View run(const primitive::Assign& assign) {
     if (can_take_over(target, value)) {
         target.storage->set_version(value.storage->version());
     } else if (!direct::run(assign)) {
+        finish_earlier_write(*target.storage, target.size());
         make_room(NodeKind::Write, Op::cast, target.dtype);
         if (is_shared(target) || is_shared(value) || !settings().lazy) {
             const View source = computed_apart(value, target);
@@ -139,14 +157,17 @@ View run(const primitive::Assign& assign) {
 View run(const primitive::Gather& gather) {
     const View& array = *gather.array;
     if (gather.layout->size == 0) return direct::allocate(array.device(), array.dtype, gather.layout);
+    if (auto result = direct::run(gather)) return std::move(*result);
     make_room(NodeKind::Gather, Op::cast, array.dtype);
     return finish(record_gather(array, *gather.offsets, gather.layout), gather.layout,
                   is_shared(array) || is_shared(*gather.offsets));
 }
 
 View run(const primitive::Scatter& scatter) {
+    for (Tape* tape = Tape::innermost(); tape != nullptr; tape = tape->outer()) tape->expect(scatter);
     const View& target = *scatter.target;
-    if (scatter.values->size() == 0) return {};
+    if (scatter.values->size() == 0 || direct::run(scatter)) return {};
+    finish_earlier_write(*target.storage, scatter.values->size());
     make_room(NodeKind::Write, scatter.op, target.dtype);
     if (is_shared(target) || is_shared(*scatter.indices) || is_shared(*scatter.values) || !settings().lazy) {
         const View indices = computed_apart(*scatter.indices, target);
@@ -161,11 +182,11 @@ View run(const primitive::Scatter& scatter) {
 }
 
 View run(const primitive::Call& call) {
-    const View& array = *call.array;
-    if (call.layout->size == 0) return direct::allocate(array.device(), call.dtype, call.layout);
-    make_room(NodeKind::Call, call.op, call.dtype);
-    return finish(record_call(call.routine, call.op, call.axis, array, call.dtype, call.layout), call.layout,
-                  is_shared(array));
+    if (call.layout->size == 0) return direct::allocate(call.arrays[0].device(), call.dtype, call.layout);
+    if (auto result = direct::run(call)) return std::move(*result);
+    make_room(NodeKind::Call, call.recipe.op, call.dtype);
+    return finish(record_call(call.recipe, call.arrays, call.dtype, call.layout), call.layout,
+                  std::ranges::any_of(call.arrays, is_shared));
 }
 
 }  // namespace
@@ -174,14 +195,23 @@ View dispatch(const Primitive& primitive) {
     if (Capture* capture = Capture::active()) capture->before(primitive);
     View result = std::visit([](const auto& one) { return run(one); }, primitive);
     if (Capture* capture = Capture::active()) capture->after(primitive, result);
-    for (Tape* tape = innermost_tape; tape != nullptr; tape = tape->outer()) tape->hear(primitive, result);
+    for (Tape* tape = Tape::innermost(); tape != nullptr; tape = tape->outer()) tape->hear(primitive, result);
     return result;
 }
 
-Tape::Tape() : outer_(std::exchange(innermost_tape, this)) {}
+View twin(const View& array) {
+    if (Capture* capture = Capture::active()) capture->before_twin(array);
+    View result = view_of(array.storage->version(), array.layout, array.dtype);
+    if (Capture* capture = Capture::active()) capture->after_twin(result);
+    return result;
+}
 
-Tape::~Tape() { innermost_tape = outer_; }
+Tape::Tape() : outer_(std::exchange(innermost_, this)) {}
 
-bool Tape::any_listening() { return innermost_tape != nullptr; }
+Tape::~Tape() {
+    Tape** link = &innermost_;
+    while (*link != this) link = &(*link)->outer_;  // Those of two threads end in any order.
+    *link = outer_;
+}
 
 }  // namespace numfuse

@@ -76,6 +76,7 @@ struct Gather {
     const View* array;
     const View* offsets;
     LayoutRef layout;
+    const Layout* reach = nullptr;  ///< For a tape, if it is known: each offset is that of an element of this.
 };
 
 /// For each i in turn, `target[indices[i], :] = op(target[indices[i], :], values[i, :])`. The result is empty.
@@ -93,12 +94,10 @@ struct Scatter {
     bool in_order;
 };
 
-/// A routine on an array of any layout. The result is in C order.
+/// A routine on arrays that are not empty, and lie as it needs them. One that is not aligned is copied into C order.
 struct Call {
-    Routine routine;
-    Op op;
-    int axis;
-    const View* array;
+    Recipe recipe;
+    std::span<const View> arrays;
     DType dtype;  ///< Of the result.
     LayoutRef layout;
 };
@@ -112,7 +111,11 @@ using Primitive =
 /// Records the primitive, or runs it now if it is tiny, touches shared memory or laziness is off.
 View dispatch(const Primitive& primitive);
 
-/// Hears every primitive that is dispatched during its life, recorded or not. Tapes nest like scopes, and all hear.
+/// The same view of a new storage that starts at the same version: a copy that costs nothing until one is written.
+/// The array's memory must not be shared.
+View twin(const View& array);
+
+/// Hears every primitive that is dispatched during its life, recorded or not. If there are several, all hear.
 class Tape {
   public:
     Tape();
@@ -120,12 +123,17 @@ class Tape {
     Tape& operator=(const Tape&) = delete;
     virtual ~Tape();
 
+    /// Called while the target still has its old values.
+    virtual void expect(const primitive::Scatter& /*scatter*/) {}
     virtual void hear(const Primitive& primitive, const View& result) = 0;
+    virtual void hear_transfer(const View& /*array*/, const View& /*copy*/) {}
 
     [[nodiscard]] Tape* outer() const { return outer_; }
-    static bool any_listening();
+    static Tape* innermost() { return innermost_; }
+    static bool any_listening() { return innermost_ != nullptr; }
 
   private:
+    static inline Tape* innermost_ = nullptr;
     Tape* outer_;
 };
 

@@ -61,6 +61,7 @@ void evaluate(const Storage& storage) {
 void settle(Storage& storage) {
     Capture::abandon();
     Node* const version = storage.version().get();
+    if (version->references() == 1 && !version->is_pending()) return version->facts.reset();
     if (version->references() > 1) {
         const Node* const read = version;
         std::vector<Node*> outputs = named_readers({&read, 1});

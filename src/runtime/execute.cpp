@@ -4,6 +4,7 @@
 #include "runtime/launcher.h"
 #include "runtime/plan_cache.h"
 #include "runtime/report.h"
+#include "runtime/trace.h"
 
 namespace numfuse {
 namespace {
@@ -12,6 +13,7 @@ class Executor {
   public:
     void execute(std::span<Node* const> outputs) {
         snapshot_.take(outputs);
+        if (const Trace* trace = Trace::active()) trace->refuse_arguments(snapshot_.nodes);
         Plan& plan = plan_for(snapshot_);
         Backend& device = backend(outputs[0]->device);
 
@@ -61,13 +63,10 @@ void execute(std::span<Node* const> outputs) {
     executor.execute(outputs);
 }
 
-RoutineCall routine_call(const Node& node, std::byte* input, std::byte* result) {
-    const Input& read = node.inputs[0];
-    return {node.routine,
-            node.op,
-            node.axis,
-            {input, read.layout.get(), read.dtype},
-            {result, node.layout.get(), node.dtype}};
+RoutineCall routine_call(const Node& node) {
+    RoutineCall call{*node.recipe, {}, {nullptr, node.layout.get(), node.dtype}};
+    for (const Input& input : node.inputs) call.inputs.push_back({nullptr, input.layout.get(), input.dtype});
+    return call;
 }
 
 Executable& executable_of(Launch& launch, Backend& backend) {

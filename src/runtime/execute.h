@@ -10,8 +10,8 @@ namespace numfuse {
 /// has started, so the record is whole if a later kernel cannot get its memory.
 void execute(std::span<Node* const> outputs);
 
-/// What a `NodeKind::Call` asks of a back end, given the buffers of its input and its result.
-RoutineCall routine_call(const Node& node, std::byte* input, std::byte* result);
+/// What a `NodeKind::Call` asks of a back end, with no memory yet.
+RoutineCall routine_call(const Node& node);
 
 /// The launch's executable on this back end, which must be that of its plan's device.
 Executable& executable_of(Launch& launch, Backend& backend);

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "cuda/backend.h"
 #include "cuda/routines/routines.h"
+#include "plan/epilogues.h"
 #include "runtime/devices.h"
 #include "runtime/evaluate.h"
 #include "runtime/execute.h"
@@ -21,6 +22,7 @@ void for_each_kernel(std::span<const View> arrays, Visit visit) {
         Snapshot snapshot;
         snapshot.take(outputs);
         Plan plan(snapshot, settings().fast_math);
+        join_epilogues(plan, snapshot);
         for (Kernel& kernel : plan.kernels) visit(kernel, snapshot);
     }
 }
@@ -51,11 +53,12 @@ std::int64_t bytes_touched(const Nest& nest, const Arguments& arguments, int pla
 KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
     KernelReport report{.kind = "map", .reason = std::string(describe(kernel.reason))};
     if (kernel.is_routine()) {
-        constexpr std::array<std::string_view, 4> kRoutines{"accumulate", "sort", "argsort", "nonzero"};
-        const Node& node = *snapshot.nodes[kernel.results[0].node];
+        const Node& node = *snapshot.nodes[kernel.routine];
         report.kind = "library";
-        report.ops.emplace_back(kRoutines[static_cast<std::size_t>(node.routine)]);
-        report.bytes = node.bytes + node.inputs[0].layout->size * itemsize(node.inputs[0].dtype);
+        report.ops.emplace_back(name(node.recipe->routine));
+        report.bytes = node.bytes;
+        for (const Input& input : node.inputs)
+            report.bytes += std::min(input.layout->size * itemsize(input.dtype), input.node->bytes);
     }
     std::map<int, std::int64_t> read;
     for (const Launch& launch : kernel.launches) {
@@ -88,6 +91,10 @@ KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
                 report.bytes += bytes_touched(launch.nest, arguments, store.place);
         });
     }
+    if (kernel.is_routine() && !kernel.launches.empty()) {
+        read.erase(kernel.results[0].node);
+        report.bytes -= snapshot.nodes[kernel.routine]->bytes;
+    }
     // An array that is read at several offsets comes from memory once.
     for (const auto& [node, bytes] : read) report.bytes += std::min(bytes, snapshot.nodes[node]->bytes);
     return report;
@@ -109,8 +116,7 @@ std::vector<KernelReport> explain(std::span<const View> arrays) {
 int compile_for_cuda(std::span<const View> arrays) {
     int count = 0;
     for_each_kernel(arrays, [&](const Kernel& kernel, const Snapshot& snapshot) {
-        if (kernel.is_routine())
-            cuda::compile_without_device(routine_call(*snapshot.nodes[kernel.results[0].node], nullptr, nullptr));
+        if (kernel.is_routine()) cuda::compile_without_device(routine_call(*snapshot.nodes[kernel.routine]));
         for (const Launch& launch : kernel.launches) {
             with_dry_arguments(
                 launch, [&](const Arguments& arguments) { cuda::compile_without_device(launch.nest, arguments); });

@@ -64,6 +64,16 @@ const Input* copied_element(const Node& version) {
     return input.node && !input.node->is_pending() && input.dtype == version.dtype ? &input : nullptr;
 }
 
+View copy_across(const View& array, Device device, const LayoutRef& layout) {
+    if (array.device().is_cpu()) {
+        evaluate(*array.storage);
+        return upload(device, array.dtype, layout, memory(array), *array.layout);
+    }
+    View on_host = dispatch(primitive::Empty{kCpu, array.dtype, layout});
+    download(array, memory(on_host), *layout);
+    return device.is_cpu() ? on_host : upload(device, array.dtype, layout, memory(on_host), *layout);
+}
+
 }  // namespace
 
 View upload(Device device, DType dtype, const LayoutRef& layout, const std::byte* host, const Layout& host_layout) {
@@ -98,13 +108,9 @@ void download(const View& array, std::byte* host, const Layout& host_layout) {
 }
 
 View transfer(const View& array, Device device, const LayoutRef& layout) {
-    if (array.device().is_cpu()) {
-        evaluate(*array.storage);
-        return upload(device, array.dtype, layout, memory(array), *array.layout);
-    }
-    View on_host = dispatch(primitive::Empty{kCpu, array.dtype, layout});
-    download(array, memory(on_host), *layout);
-    return device.is_cpu() ? on_host : upload(device, array.dtype, layout, memory(on_host), *layout);
+    View copy = copy_across(array, device, layout);
+    for (Tape* tape = Tape::innermost(); tape != nullptr; tape = tape->outer()) tape->hear_transfer(array, copy);
+    return copy;
 }
 
 Value read_element(const View& array, std::int64_t offset) {

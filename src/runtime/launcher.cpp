@@ -8,9 +8,12 @@ namespace numfuse {
 
 void Launcher::bind(Kernel& kernel, const Snapshot& snapshot) {
     if (kernel.is_routine()) {
-        const Node& node = *snapshot.nodes[kernel.results[0].node];
-        const Input& input = node.inputs[0];
-        routines_[node.mark] = {routine_call(node, nullptr, nullptr), input.node->mark, input.layout, node.layout};
+        const Node& node = *snapshot.nodes[kernel.routine];
+        BoundRoutine& routine = routines_[node.mark] = {routine_call(node), {}, {node.layout}};
+        for (const Input& input : node.inputs) {
+            routine.inputs.push_back(input.node->mark);
+            routine.layouts.push_back(input.layout);
+        }
     }
     for (Launch& launch : kernel.launches) {
         for (std::size_t i = 0; i < launch.numbers.size(); ++i) {
@@ -25,10 +28,12 @@ void Launcher::prepare(Kernel& kernel, Backend& device) {
 
 void Launcher::launch(Kernel& kernel, Backend& device) {
     if (kernel.is_routine()) {
-        BoundRoutine& routine = routines_.at(kernel.results[0].node);
-        routine.call.input.data = data[routine.input];
+        BoundRoutine& routine = routines_.at(kernel.routine);
+        for (int i = 0; i < routine.inputs.size(); ++i) routine.call.inputs[i].data = data[routine.inputs[i]];
         routine.call.result.data = data[kernel.results[0].node];
-        device.call(routine.call);
+        if (kernel.launches.empty()) return device.call(routine.call);
+        Launch& epilogue = kernel.launches[0];
+        return executable_of(epilogue, device).run_after(device, routine.call, arguments(epilogue));
     }
     for (Launch& launch : kernel.launches) executable_of(launch, device).run(arguments(launch));
 }

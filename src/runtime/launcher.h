@@ -29,14 +29,13 @@ class Launcher {
   private:
     struct BoundRoutine {
         RoutineCall call;  ///< Without its memory.
-        int input;
-        LayoutRef input_layout;
-        LayoutRef output_layout;
+        SmallVector<int, 2> inputs;
+        SmallVector<LayoutRef, 3> layouts;  ///< Which the call points to.
     };
 
     Arguments arguments(Launch& launch);
 
-    std::unordered_map<int, BoundRoutine> routines_;  ///< By their results.
+    std::unordered_map<int, BoundRoutine> routines_;  ///< By their nodes.
     std::vector<std::byte*> buffers_;
 };
 

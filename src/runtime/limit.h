@@ -12,18 +12,19 @@ namespace numfuse {
 /// It cuts where that comes again, so a loop is cut at the same point of its body each time and meets the same plan.
 class RecordLimit {
   public:
-    /// Called before each operation is recorded.
-    bool is_reached(std::uint32_t operation) {
+    /// Called before each operation is recorded. A cut stores all that a tape has saved, so under one it comes later.
+    bool is_reached(std::uint32_t operation, bool is_taped) {
+        const int allowed = is_taped ? kTapedLength : kLength;
         window_ = (window_ << 1) + mix(operation);
         if (record.size < floor_) floor_ = record.size;
         const int length = record.size - floor_;
         if (record.kept_bytes > kMostKeptBytes + 2 * record.awaited_bytes && length > 0) return true;
-        if (length < kLength / 2) {
+        if (length < allowed / 2) {
             landmark_ = ~std::uint64_t{0};
-        } else if (length < kLength) {
+        } else if (length < allowed) {
             landmark_ = std::min(landmark_, window_);
         }
-        return length >= kLength && (window_ <= landmark_ || length >= 2 * kLength);
+        return length >= allowed && (window_ <= landmark_ || length >= 2 * allowed);
     }
 
     /// Called after the record has run. What is left, such as many arrays of zeros, does not count.
@@ -31,6 +32,7 @@ class RecordLimit {
 
   private:
     static constexpr int kLength = 512;
+    static constexpr int kTapedLength = 8192;
     static constexpr std::int64_t kMostKeptBytes = std::int64_t{64} << 20;
 
     static std::uint64_t mix(std::uint64_t number) {

@@ -8,6 +8,7 @@
 #include "core/counters.h"
 #include "core/immortal.h"
 #include "core/settings.h"
+#include "plan/epilogues.h"
 
 namespace numfuse {
 namespace {
@@ -35,7 +36,7 @@ class PlanCache {
             variants.splice(variants.begin(), variants, found);
             return variants.front();
         }
-        variants.emplace_front(snapshot, fast_math_);
+        join_epilogues(variants.emplace_front(snapshot, fast_math_), snapshot);
         ++counters.plans;
         if (variants.size() > kMostVariants) {
             variants.pop_back();

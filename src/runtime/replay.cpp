@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 
 #include "runtime/devices.h"
 #include "runtime/evaluate.h"
+#include "runtime/packing.h"
 
 namespace numfuse {
 namespace {
@@ -31,8 +31,8 @@ std::vector<int> find_last_uses(const Snapshot& snapshot, const std::vector<Kern
         }
         for (const auto [node, donor] : kernels[kernel].results) {
             if (kernels[kernel].is_routine()) {
-                const int input = snapshot.nodes[node]->inputs[0].node->mark;
-                last[input] = std::max(last[input], kernel);
+                for (const Input& input : snapshot.nodes[kernels[kernel].routine]->inputs)
+                    last[input.node->mark] = std::max(last[input.node->mark], kernel);
             }
             last[node] = std::max(last[node], kernel);
             if (donor >= 0) last[donor] = std::max(last[donor], last[node]);
@@ -101,28 +101,33 @@ void Replay::place_computed(const Snapshot& snapshot, const Boundary& boundary) 
     }
 }
 
-/// Nodes whose lives do not meet share a block. An output keeps its block, which must therefore have just its size.
+/// Nodes whose lives do not meet share memory. An output keeps its block, which must therefore have just its size.
 void Replay::place_pending(const Snapshot& snapshot) {
     const std::vector<int> last_uses = find_last_uses(snapshot, kernels_);
-    std::multimap<int, int> busy;           // Blocks by their last kernel,
-    std::multimap<std::int64_t, int> idle;  // and by their bytes.
+    std::vector<Tenancy> results;
+    std::vector<Tenancy> temporaries;
     for (int kernel = 0; kernel < std::ssize(kernels_); ++kernel) {
-        for (; !busy.empty() && busy.begin()->first < kernel; busy.erase(busy.begin()))
-            idle.emplace(block_bytes_[busy.begin()->second], busy.begin()->second);
-
         for (const auto [node, donor] : kernels_[kernel].results) {
+            const Tenancy tenancy{snapshot.nodes[node]->bytes, kernel, last_uses[node]};
+            if (donor < 0) (tenancy.last == kForever ? results : temporaries).push_back(tenancy);
+        }
+    }
+    const Packing packing = pack(results, temporaries);
+    const int first_block = static_cast<int>(block_bytes_.size());
+    block_bytes_.insert(block_bytes_.end(), packing.block_bytes.begin(), packing.block_bytes.end());
+
+    int next_result = 0;
+    auto next_place = packing.places.begin();
+    for (const Kernel& kernel : kernels_) {
+        for (const auto [node, donor] : kernel.results) {
             if (donor >= 0) {
                 const Home home = second_of(homes_, donor);
                 if (home.kind == Home::Kind::Input) inputs_[home.index].overwritten = true;
                 homes_.emplace_back(node, home);
                 continue;
             }
-            const std::int64_t bytes = snapshot.nodes[node]->bytes;
-            const auto spare = last_uses[node] == kForever ? idle.find(bytes) : idle.lower_bound(bytes);
-            const Home home =
-                spare == idle.end() ? add_block(bytes) : Home{Home::Kind::Block, idle.extract(spare).mapped()};
-            busy.emplace(last_uses[node], home.index);
-            homes_.emplace_back(node, home);
+            const auto [block, offset] = last_uses[node] == kForever ? Packing::Place{next_result++, 0} : *next_place++;
+            homes_.emplace_back(node, Home{Home::Kind::Block, first_block + block, offset});
         }
     }
 }
@@ -147,7 +152,7 @@ void Replay::run(Slots& slots) {
         return home.kind == Home::Kind::Block ? blocks[home.index] : version_at(home)->buffer;
     };
     for (const auto& [node, home] : homes_) {
-        launcher_.data[node] = buffer_at(home).data();
+        launcher_.data[node] = buffer_at(home).data() + home.offset;
         versions_[node] = node >= pending_ ? version_at(home) : nullptr;
     }
     try {
@@ -155,8 +160,9 @@ void Replay::run(Slots& slots) {
     } catch (...) {
         // A routine found no room for its workspace. What was written so far stays, under a version of its own.
         for (const auto [slot, overwritten] : inputs_) {
+            Node& version = *slots[slot]->version();
             if (overwritten)
-                slots[slot]->set_version(Ref<Node>::make(device_, std::move(slots[slot]->version()->buffer)));
+                slots[slot]->set_version(Ref<Node>::make(device_, std::move(version.buffer), version.bytes));
         }
         throw;
     }
@@ -164,8 +170,11 @@ void Replay::run(Slots& slots) {
     // All are taken before any is given, as one input may end up in the memory of another. A version that has given
     // its memory is always replaced, so none changes in place.
     SmallVector<Ref<Node>, 4> versions;
-    for (const Output& output : outputs_)
-        versions.push_back(Ref<Node>::make(device_, std::move(buffer_at(output.home))));
+    for (const Output& output : outputs_) {
+        const Node* const donor = version_at(output.home);
+        const std::int64_t bytes = donor != nullptr ? donor->bytes : block_bytes_[output.home.index];
+        versions.push_back(Ref<Node>::make(device_, std::move(buffer_at(output.home)), bytes));
+    }
     for (int i = 0; i < versions.size(); ++i) {
         const int slot = outputs_[i].slot;
         slot < input_count_ ? slots[slot]->set_version(std::move(versions[i]))

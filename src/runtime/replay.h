@@ -44,6 +44,7 @@ class Replay {
         enum class Kind : std::uint8_t { Constant, Input, Block };
         Kind kind = Kind::Block;
         int index = 0;
+        std::int64_t offset = 0;
     };
     struct Input {
         int slot;

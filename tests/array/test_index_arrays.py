@@ -181,3 +181,20 @@ def test_the_columns_of_an_index_table_are_each_checked_once():
     with nf.profile() as profile:
         nf.eval(values[ends[:, 0]] - values[ends[:, 1]])
     assert [kernel.kind for kernel in profile.kernels] == ["map"]
+
+
+@pytest.mark.parametrize("shape", [(100,), (7, 1001), (1001, 7), (3, 50_001)])
+@pytest.mark.parametrize("axis", [0, -1])
+def test_a_gather_inside_a_sum_may_overwrite_its_own_indices(agree, shape, axis):
+    def body(xp, table, positions):
+        indices = positions + 0
+        if xp is nf:
+            nf.eval(indices)
+        picked = xp.log(table[indices])
+        del indices
+        results = picked, picked.sum(axis)
+        if xp is nf:
+            nf.eval(results)
+        return results
+
+    agree(body, sample(10, "float64") + 2, sample(shape, "int64"), rtol=1e-12)

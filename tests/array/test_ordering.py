@@ -230,5 +230,5 @@ def test_threads_change_no_bit():
 @for_dtypes(["bool", "int64", "float16", "complex128"])
 def test_the_cuda_kernels_compile(dtype):
     (x,) = put(sample(3000, dtype))
-    results = x.cumsum(dtype=dtype), x.cumprod(dtype=dtype), x.argsort(), nf.sort(x[:100]), nf.flatnonzero(x)
+    results = x.cumsum(dtype=dtype), x.cumprod(dtype=dtype), x.argsort(), nf.sort(x[:1000]), nf.flatnonzero(x)
     assert _core.compile_for_cuda(*results) >= len(results)

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import operator
 
 import numpy as np
 import pytest
@@ -62,6 +63,34 @@ def test_scalar_arithmetic_is_strongly_typed(agree):
     agree(body, sample(3), sample(3, "int64"))
 
 
+OPERATORS = "add sub mul truediv floordiv mod lshift rshift and_ or_ xor lt le eq ne gt ge iadd isub".split()  # noqa: SIM905
+
+
+@for_dtypes(DTYPES)
+def test_an_operator_on_a_scalar_and_a_number_is_numpys(dtype):
+    def outcome(function, *operands):
+        try:
+            with np.errstate(all="ignore"):
+                result = function(*operands)
+        except (TypeError, OverflowError) as error:
+            return isinstance(error, TypeError)
+        return result.dtype, repr(result.item())
+
+    theirs = np.array([3, -128, 0]).astype(dtype)
+    (ours,) = put(theirs)
+    numbers = [1, -1, 127, 128, -129, 256, 2**31, 2**63 - 1, 2**63, -(2**63), 2**24 + 1, 0.1, np.float64(0.1), True]
+    for function in (getattr(operator, name) for name in OPERATORS):
+        if "complex" in dtype and function not in (operator.add, operator.eq):
+            continue
+        for i in range(3):
+            array = theirs[i : i + 1].reshape(())
+            plain = {operator.iadd: operator.add, operator.isub: operator.sub}.get(function, function)
+            assert outcome(function, ours[i], ours[0]) == outcome(plain, array, theirs[0])
+            for number in numbers:
+                assert outcome(function, ours[i], number) == outcome(plain, array, number), (function, i, number)
+                assert outcome(function, number, ours[i]) == outcome(plain, number, array), (function, i, number)
+
+
 def test_scalars_and_arrays_of_no_dimensions_stay_apart(agree):
     def body(xp, x):
         array = xp.asarray(x[0])
@@ -77,3 +106,12 @@ def test_only_scalars_are_numbers_and_hashable():
     assert not isinstance(x, numbers.Number)
     with pytest.raises(TypeError, match="unhashable"):
         hash(x)
+
+
+@for_dtypes(DTYPES)
+def test_a_scalar_is_the_kind_of_number_that_numpys_is(agree, dtype):
+    def body(xp, x):
+        towers = numbers.Integral, numbers.Real, numbers.Complex
+        return [isinstance(x[0], tower) for tower in towers], x.sum() == pytest.approx(3.001, abs=0.01)
+
+    agree(body, np.ones(3, dtype))

@@ -36,6 +36,7 @@ const Function kFunctions[] = {
     {Op::arcsinh, asinhl},
     {Op::arccosh, acoshl},
     {Op::arctanh, atanhl},
+    {Op::erf, erfl},
     {Op::power, nullptr, powl},
     {Op::hypot, nullptr, hypotl},
     {Op::arctan2, nullptr, atan2l},

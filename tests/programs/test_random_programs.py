@@ -2,13 +2,16 @@
 
 import pytest
 
+from numfuse import _core
 from programs.search import search
-from support.engine import ON_CPU, cpu_only, needs_compiler, needs_no_gpu, run_python
+from support.engine import ON_CPU, cpu_only, needs_compiler, needs_no_gpu, run_python, settings
 
 
 @pytest.mark.parametrize("batch", range(32))
 def test_on_the_default_device(batch):
-    search(f"default {batch}", 40 if ON_CPU else 10)
+    # Small arrays have the most special cases, so half of the batches take them to the planner too.
+    with settings(tiny_size=16 if batch % 2 else _core.settings.tiny_size):
+        search(f"default {batch}", 40 if ON_CPU else 10)
 
 
 @pytest.mark.parametrize("batch", range(8))

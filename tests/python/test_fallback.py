@@ -18,12 +18,17 @@ def way_to_numpy(request, monkeypatch):
         monkeypatch.setattr(_fallback, "show_to_numpy", lambda x: (_host.Mirrored if x.size else _host.Shared)(x))
 
 
+def borrowed(xp, function):
+    """NumPy's function, through the fallback even if numfuse has its own."""
+    return function if xp is np else _fallback.in_numpy(function)
+
+
 def test_functions_methods_and_submodules(agree, size):
     def body(xp, x):
         y = x * 2
-        functions = xp.diff(y), xp.median(y), xp.unique(y.astype(int), return_counts=True), xp.eye(3), xp.pad(y, 1)
-        methods = y.repeat(2), y.round(1), y.reshape(2, -1).trace(), y[0].round(2)
-        return functions, methods, xp.linalg.norm(y), xp.fft.rfft(y), xp.allclose(x, y), xp.meshgrid(x[:2], y[:3])
+        functions = xp.polyder(y), xp.i0(y[0]), xp.packbits(y > 9), xp.kaiser(3, 1), xp.polydiv(y[:3], x[:2])
+        methods = y.byteswap().view("int32"), y[0].byteswap().view("int32")
+        return functions, methods, xp.lib.scimath.sqrt(-y)
 
     agree(body, sample(size), native=False)
 
@@ -36,18 +41,19 @@ def test_named_results_keep_their_names():
 def test_writes_are_not_lost(agree, size):
     def body(xp, x, y):
         before = x + y
-        x[:, ::-2].partition(range((size + 1) // 2), axis=1)
-        xp.fill_diagonal(y, -1)
-        xp.place(y.T, x.T > 5, [98, 99])
-        return before, y.copy(), xp.round(x, 1, out=y) is y
+        borrowed(xp, np.ndarray.partition)(x[:, ::-2], range((size + 1) // 2), axis=1)
+        borrowed(xp, np.fill_diagonal)(y, -1)
+        borrowed(xp, np.place)(y.T, x.T > 5, [98, 99])
+        return before, y.copy(), borrowed(xp, np.round)(x, 1, out=y) is y
 
     agree(body, sample((3, size)), sample((3, size), seed=1), native=False)
 
 
 def test_views_stay_views(agree, size):
     def body(xp, x):
-        turned, windows = xp.rot90(x[1:, ::-1]), xp.lib.stride_tricks.sliding_window_view(x[0], 3)
-        diagonal, bits = x.diagonal(1), x.getfield("int16", 2)
+        turned = borrowed(xp, np.rot90)(x[1:, ::-1])
+        windows = borrowed(xp, np.lib.stride_tricks.sliding_window_view)(x[0], 3)
+        diagonal, bits = borrowed(xp, np.diagonal)(x, 1), x.getfield("int16", 2)
         turned[0] = -1
         x[:, :3] *= 2
         return turned, windows, diagonal, bits, diagonal.flags.writeable
@@ -55,22 +61,17 @@ def test_views_stay_views(agree, size):
     agree(body, sample((3, size)), native=False)
 
 
-@pytest.mark.parametrize("shapes", [((2, 3), (3, 2)), ((5, 1, 2, 3), (4, 3, 2)), ((3,), (2, 3, 4)), ((90,), (90,))])
-def test_matrix_products(agree, shapes):
-    def body(xp, x, y):
-        square = xp.ones((3, 3), "int32")
-        square @= square
-        return x @ y, xp.matmul(x, y), first.tolist() @ y, first @ y, x @ second, square
-
-    first, second = (sample(shape, "int32") for shape in shapes)
-    agree(body, first, second, native=False)
-
-
 def test_other_dtypes_are_numpys_arrays():
     x = nf.arange(3)
     results = nf.array(["a", "b"]), x.astype("U1"), x.astype(object), nf.zeros(2, "M8[s]"), x.astype(">i4")
     assert [(type(result), result.dtype.kind) for result in results] == [(np.ndarray, kind) for kind in "UUOMi"]
     assert nf.stack([results[0], results[0]]).tolist() == [["a", "b"]] * 2
+
+
+def test_the_callers_own_objects_keep_their_identity():
+    things = [{"a": 1}, [np.ones(2)]]
+    boxed = nf.fromiter(things, object)
+    assert [nf.take(boxed, i) is thing for i, thing in enumerate(things)] == [True, True]
 
 
 def test_a_masked_array_keeps_its_mask(agree):
@@ -95,12 +96,19 @@ def test_numpys_functions_on_our_arrays_stay_lazy(fallbacks):
     assert_same(result, np.concatenate([(want > 4).sum(axis=0), [10] * 3, want.sum(axis=0)]))
 
 
+def test_functions_of_numpys_submodules_reach_ours(fallbacks):
+    (x,) = put(sample(5000))
+    assert nf.explain(np.lib.stride_tricks.sliding_window_view(x * 2, 3)).kernels
+    assert not fallbacks
+
+
 def test_numpys_other_functions_give_our_arrays(agree):
-    agree(lambda xp, x: (np.diff(x), np.linalg.norm(x), np.block([x, x])), sample(100), native=False)
+    agree(lambda xp, x: (np.polyder(x), np.lib.scimath.sqrt(-x), np.polyadd(x, x)), sample(100), native=False)
 
 
 def test_arrays_inside_other_containers_do_not_loop():
-    assert_same(np.choose(nf.array([0, 1]), collections.deque([nf.zeros(2), nf.ones(2)])), np.array([0.0, 1.0]))
+    choices = collections.deque([nf.zeros(2), nf.ones(2)])
+    assert_same(borrowed(nf, np.choose)(nf.array([0, 1]), choices), np.array([0.0, 1.0]))
 
 
 def test_a_numpy_array_can_be_updated_from_ours(size):
@@ -112,7 +120,7 @@ def test_a_numpy_array_can_be_updated_from_ours(size):
 
 def test_a_fallback_leaves_its_arguments_lazy():
     (x,) = put(sample(5000))
-    kept = nf.roll(x, 1), nf.fliplr(x[None])
+    kept = borrowed(nf, np.roll)(x, 1), borrowed(nf, np.fliplr)(x[None])
     assert len(nf.explain(kept[0] + kept[1] + x).kernels) == 1
 
 
@@ -120,7 +128,7 @@ def test_one_notice_per_function_and_no_warning():
     code = """
         x = nf.arange(5.0)
         for _ in range(3):
-            nf.median(x), x.repeat(2), x + 1, nf.emath.log(x * 0), nf.issubdtype(x.dtype, nf.floating)
+            nf.i0(x), x.byteswap(), x + 1, nf.emath.log(x * 0), nf.issubdtype(x.dtype, nf.floating)
         try:
             x[[0.5]]
         except IndexError:
@@ -128,4 +136,4 @@ def test_one_notice_per_function_and_no_warning():
     """
     process = start_python(code, PYTHONWARNINGS="error")
     notice = "numfuse: this use of {} runs in NumPy, unfused and on the CPU"
-    assert process.stderr.splitlines() == [notice.format(name) for name in ("median", "ndarray.repeat", "log")]
+    assert process.stderr.splitlines() == [notice.format(name) for name in ("i0", "ndarray.byteswap", "log")]

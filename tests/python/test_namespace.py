@@ -1,5 +1,7 @@
 """The names that the package offers."""
 
+import importlib
+import operator
 import pickle
 
 import numpy as np
@@ -10,11 +12,15 @@ from support.arrays import put, sample
 from support.engine import run_python
 
 BEYOND_NUMPY = {"asnumpy", "config", "device", "devices", "eval", "explain", "fuse", "profile", "synchronize"}
+BEYOND_NUMPY |= {"export", "grad", "stop_gradient", "value_and_grad", "vjp"}
 UFUNCS = [name for name, value in vars(np).items() if isinstance(value, np.ufunc)]
+SUBMODULES = """char ctypeslib dtypes exceptions fft lib lib.array_utils lib.format lib.introspect lib.mixins lib.npyio
+    lib.recfunctions lib.scimath lib.stride_tricks linalg ma matlib polynomial random rec strings testing
+    typing""".split()  # noqa: SIM905
 
 
 def test_the_public_names_are_numpys_and_a_few_more():
-    assert {name for name in dir(nf) if not name.startswith("_")} - set(np.__all__) == BEYOND_NUMPY
+    assert {name for name in dir(nf) if not name.startswith("_")} - {*np.__all__, "nn", "onnx"} == BEYOND_NUMPY
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -22,8 +28,47 @@ def test_every_name_of_numpy_resolves():
     assert [name for name in set(np.__all__) - {"f2py"} if name[0] != "_" and not hasattr(nf, name)] == []
 
 
-def test_every_method_of_an_array_resolves():
-    assert {name for name in dir(np.ndarray) if name[0] != "_" and not hasattr(nf.ndarray, name)} <= {"ctypes"}
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("path", SUBMODULES)
+def test_every_submodule_can_be_imported_with_all_its_names(path):
+    ours, theirs = {}, {}
+    exec(f"from numfuse.{path} import *", ours)
+    exec(f"from numpy.{path} import *", theirs)
+    assert {name for name in theirs.keys() - ours.keys() if name[0] != "_"} == set()
+    assert operator.attrgetter(path)(nf) is importlib.import_module(f"numfuse.{path}")
+
+
+def test_a_star_import_gives_numpys_names_and_hides_no_more_builtins():
+    names = {}
+    exec("from numfuse import *", names)
+    assert {name for name in names if name[0] != "_"} == {name for name in np.__all__ if name[0] != "_"}
+    assert names["sum"] is nf.sum
+
+
+def test_numpys_own_submodules_are_not_loaded_twice():
+    assert importlib.import_module("numfuse.polynomial.legendre") is np.polynomial.legendre
+    assert np.polynomial.legendre.__spec__.name == "numpy.polynomial.legendre"
+    with pytest.raises(ModuleNotFoundError, match=r"numfuse\.lib\.nonesuch"):
+        importlib.import_module("numfuse.lib.nonesuch")
+
+
+@pytest.mark.parametrize("path", ["ndarray", "add", "divmod", "isnat", "matmul", "vecdot"])
+def test_every_attribute_of_arrays_and_ufuncs_resolves(path):
+    assert [name for name in dir(getattr(np, path)) if name[0] != "_" and not hasattr(getattr(nf, path), name)] == []
+
+
+def test_every_flag_is_numpys(agree):
+    def body(xp, x):
+        names = [name for name in dir(np.ones(1).flags) if name[0] != "_"]
+        return [[getattr(view.flags, name) for name in names] for view in (x, x.T, x[0])], x.flags == (x + 1).flags
+
+    agree(body, sample((3, 4)))
+
+
+def test_an_axis_error_has_its_numbers():
+    with pytest.raises(np.exceptions.AxisError) as caught:
+        nf.ones((2, 2)).sum(axis=-3)
+    assert (caught.value.axis, caught.value.ndim) == (-3, 2)
 
 
 def test_an_unknown_name_is_an_attribute_error():
@@ -66,5 +111,5 @@ def test_questions_about_an_array_do_not_compute_it(agree):
 def test_nvidias_wheels_are_searched_for_libraries(tmp_path):
     folder = tmp_path / "nvidia" / "cu13" / "lib"
     folder.mkdir(parents=True)
-    code = f"import sys; sys.path.append({str(tmp_path)!r}); nf._control.find_nvidia_wheels()"
+    code = f"import sys; sys.path.append({str(tmp_path)!r}); nf._control.find_libraries()"
     assert run_python(f"{code}; print(nf._core.settings.library_dirs[-1])") == str(folder)

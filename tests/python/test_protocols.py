@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import numfuse as nf
-from support.arrays import DTYPES, assert_same, for_dtypes, put, sample
+from support.arrays import DTYPES, for_dtypes, put, sample
 
 
 @for_dtypes(DTYPES)
@@ -33,13 +33,6 @@ def test_duplicates_are_independent(agree, duplicate, size):
     agree(body, sample((3, size)))
 
 
-def test_a_pickle_from_a_missing_device_loads_on_the_default_one():
-    restore, (values, _) = nf.arange(3).__reduce__()
-    restored = restore(values, "cuda:99")
-    assert restored.device == nf.ones(1).device
-    assert_same(restored, np.arange(3))
-
-
 def test_flags(agree):
     def body(xp, x):
         views = x, x.T, x[:, ::2], x[0], xp.broadcast_to(x, (2, 3, 4)), xp.asfortranarray(x)
@@ -57,6 +50,13 @@ def test_flat_counts_in_c_order(agree):
         return len(flat), reads, x.T.flat == x[1, 1], x.flat != 0
 
     agree(body, sample((3, 4)))
+
+
+def test_the_parts_of_a_number_are_numbers():
+    assert [repr(part(z)) for z in (1 + 2j, np.complex64(3j)) for part in (nf.real, nf.imag)] == [
+        *("1.0", "2.0"),
+        *("np.float32(0.0)", "np.float32(3.0)"),
+    ]
 
 
 def test_conjugate_and_astype(agree, size):

@@ -135,6 +135,16 @@ def test_the_fields_of_a_dataclass_count_once_they_are_compared():
     follows(lambda x: -x if options == usual else x * 2, lambda: setattr(options, "name", "fast"))
 
 
+def test_a_frozen_dataclass_hides_the_fields_that_are_not_read():
+    @dataclasses.dataclass(frozen=True)
+    class Options:
+        rate: int
+        clock: object
+
+    options = Options(2, time.time)
+    follows(lambda x: x * options.rate, lambda: object.__setattr__(options, "rate", 3))
+
+
 def test_slots_and_attributes_named_by_strings():
     @dataclasses.dataclass(slots=True)
     class Options:

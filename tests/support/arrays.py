@@ -24,6 +24,14 @@ def sample(shape, dtype="float32", seed=0):
     return np.asarray(real + 1j * imag if "complex" in dtype else real).astype(dtype)
 
 
+def whole(shape, dtype="float64", seed=0):
+    """Whole numbers from 1 to 3, whose products and sums are exact in any order; or a few true values."""
+    real, imag = np.random.default_rng(seed).integers(1, 4, (2, *np.broadcast_shapes(shape)))
+    if dtype == "bool":
+        return np.asarray(real * imag == 9)
+    return np.asarray(real + 1j * imag if "complex" in dtype else real).astype(dtype)
+
+
 def put(*arrays):
     """Copies on the default device, already computed."""
     copies = [nf.array(array) for array in arrays]

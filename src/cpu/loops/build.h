@@ -31,11 +31,13 @@ struct Build {
     const ByDType<ByDType<MapLoop>>& casts;  ///< By the source's dtype, then the result's.
     const ByOp<ByDType<LibmvecLoop>>& libmvec_loops;
     const ByOp<ByDType<FoldLoop>>& folds;
+    const std::array<ByDType<ExtremeLoop>, 2>& extremes;  ///< The least, then the greatest.
     const ByDType<GatherLoop>& gathers;
     const ByDType<ScatterLoop>& scatters;
     void (*stream)(std::byte* to, const std::byte* from, std::int64_t bytes);
     void (*fence)();
     std::array<AccumulateLoop, 3> accumulate;
+    const std::array<ProductLoops, 2>& products;
 };
 
 namespace baseline {

@@ -81,11 +81,13 @@ const Loops& assemble() {
                     return op == Op::cast ? cast_vectorises(Of, input, result) : info(op).vectorised.has(input);
                 },
             .fold = [](Op op, DType dtype) { return at(at(Of.folds, op), dtype); },
+            .extreme = [](Op op, DType dtype) { return at(at(Of.extremes, op == Op::maximum), dtype); },
             .gather = [](DType dtype) { return at(Of.gathers, dtype); },
             .scatter = [](DType dtype) { return at(Of.scatters, dtype); },
             .stream = Of.stream,
             .fence = Of.fence,
             .accumulate = Of.accumulate,
+            .products = Of.products,
         };
     }();
     return assembled;

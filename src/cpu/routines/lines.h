@@ -13,8 +13,8 @@ inline constexpr std::int64_t kRoutineGrain = std::int64_t{1} << 15;
 
 /// A routine's array, seen as three axes, of which it works along the middle one.
 struct Lines {
-    explicit Lines(const RoutineCall& call) : length(call.input.layout->shape[call.axis]) {
-        const Layout& layout = *call.input.layout;
+    explicit Lines(const RoutineCall& call) : length(call.inputs[0].layout->shape[call.axis]) {
+        const Layout& layout = *call.inputs[0].layout;
         for (int axis = call.axis + 1; axis < layout.rank(); ++axis) inner *= layout.shape[axis];
         outer = layout.size / (length * inner);
     }
@@ -51,5 +51,6 @@ Stored<T> to_stored(T value) {
 void scan(const RoutineCall& call);
 void sort(const RoutineCall& call);
 void nonzero(const RoutineCall& call);
+void find_extremes(const RoutineCall& call);
 
 }  // namespace numfuse::cpu

@@ -55,8 +55,8 @@ constexpr std::int64_t kStripBytes = 4096;
 
 void scan(const RoutineCall& call) {
     const Lines lines(call);
-    const int size = itemsize(call.input.dtype);
-    const ScanLoop loop = kScanLoops[static_cast<std::size_t>(call.op)][static_cast<std::size_t>(call.input.dtype)];
+    const int size = itemsize(call.inputs[0].dtype);
+    const ScanLoop loop = kScanLoops[static_cast<std::size_t>(call.op)][static_cast<std::size_t>(call.inputs[0].dtype)];
     const std::int64_t width = std::min(lines.inner, kStripBytes / size);
     const std::int64_t strips = ceil_div(lines.inner, width);
     const std::int64_t slabs_per_task = ceil_div(kRoutineGrain, lines.length * width);
@@ -65,7 +65,7 @@ void scan(const RoutineCall& call) {
         const std::int64_t first = task / strips * slabs_per_task;
         for (std::int64_t slab = first; slab < std::min(first + slabs_per_task, lines.outer); ++slab) {
             const std::int64_t offset = (slab * lines.length * lines.inner + column) * size;
-            loop(first_element(call.result) + offset, first_element(call.input) + offset, lines.length,
+            loop(first_element(call.result) + offset, first_element(call.inputs[0]) + offset, lines.length,
                  std::min(width, lines.inner - column), lines.inner);
         }
     };

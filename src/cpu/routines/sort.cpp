@@ -35,7 +35,7 @@ struct Line {
 
 Line line_of(const RoutineCall& call, const Lines& lines, std::int64_t number) {
     const std::int64_t first = number / lines.inner * lines.length * lines.inner + number % lines.inner;
-    return {first_element(call.input) + first * itemsize(call.input.dtype),
+    return {first_element(call.inputs[0]) + first * itemsize(call.inputs[0].dtype),
             first_element(call.result) + first * itemsize(call.result.dtype), lines.length, lines.inner};
 }
 
@@ -181,6 +181,6 @@ constexpr auto kSorts = for_each_dtype([]<DType Of>() { return &sort_as<ScalarTy
 
 }  // namespace
 
-void sort(const RoutineCall& call) { kSorts[static_cast<std::size_t>(call.input.dtype)](call); }
+void sort(const RoutineCall& call) { kSorts[static_cast<std::size_t>(call.inputs[0].dtype)](call); }
 
 }  // namespace numfuse::cpu

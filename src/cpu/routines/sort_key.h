@@ -5,7 +5,7 @@
 /// Unsigned integers that order as NumPy sorts the elements. They work on an element's bits, as `Raw` holds them.
 namespace numfuse::cpu {
 
-using Key128 = unsigned __int128;
+using Key128 = __uint128_t;
 
 template <class T>
 struct SortKey {

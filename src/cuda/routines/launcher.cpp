@@ -39,7 +39,7 @@ void Launcher::launch(const KernelFamily& family, std::string_view statement, st
 }
 
 device::Lines lines_of(const RoutineCall& call) {
-    const Dims& shape = call.input.layout->shape;
+    const Dims& shape = call.inputs[0].layout->shape;
     device::Lines lines{1, shape[call.axis], 1};
     for (int axis = 0; axis < call.axis; ++axis) lines.outer *= shape[axis];
     for (int axis = call.axis + 1; axis < shape.size(); ++axis) lines.inner *= shape[axis];

@@ -31,6 +31,11 @@ class Launcher {
     /// Launches the kernel whose body is `statement`, in which the parameter is `p`.
     void launch(const KernelFamily& family, std::string_view statement, std::int64_t blocks, void* parameter) const;
 
+    /// A library has no kernels for us to compile.
+    void call_library(void (*routine)(Gpu&, const RoutineCall&), const RoutineCall& call) const {
+        if (gpu_ != nullptr) routine(*gpu_, call);
+    }
+
   private:
     Gpu* gpu_;
 };
@@ -43,6 +48,7 @@ inline std::byte* first_element(const Tensor& tensor) {
 
 /// The result may be the input.
 void scan(Launcher launcher, Op op, DType dtype, const device::Lines& lines, const std::byte* input, std::byte* result);
+void conv_weight_grad(Launcher launcher, const RoutineCall& call);
 void sort(Launcher launcher, const RoutineCall& call);
 void nonzero(Launcher launcher, const RoutineCall& call);
 

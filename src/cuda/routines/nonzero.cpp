@@ -11,13 +11,13 @@ constexpr KernelFamily kNonzero{kSource, "NonzeroParameters", device::kNonzeroTh
 }  // namespace
 
 void nonzero(Launcher launcher, const RoutineCall& call) {
-    const std::int64_t segments = ceil_div(call.input.layout->size, device::kNonzeroSegment);
+    const std::int64_t segments = ceil_div(call.inputs[0].layout->size, device::kNonzeroSegment);
     const std::int64_t blocks = ceil_div(segments, device::kNonzeroThreads / 32);
     const Buffer ends = launcher.allocate(segments * itemsize(DType::Int64));
-    device::NonzeroParameters parameters{.mask = reinterpret_cast<const scalar::u8*>(first_element(call.input)),
+    device::NonzeroParameters parameters{.mask = reinterpret_cast<const scalar::u8*>(first_element(call.inputs[0])),
                                          .positions = reinterpret_cast<scalar::i64*>(first_element(call.result)),
                                          .ends = reinterpret_cast<scalar::i64*>(ends.data()),
-                                         .size = call.input.layout->size,
+                                         .size = call.inputs[0].layout->size,
                                          .room = call.result.layout->size};
     if (segments > 1) {
         launcher.launch(kNonzero, "list_segment<true>(p)", blocks, &parameters);

@@ -104,11 +104,11 @@ void sort(Launcher launcher, const RoutineCall& call) {
     }
     const bool wants_positions = call.routine == Routine::Argsort;
     const auto place = [&](std::byte* data) { return Place{data, lines.inner, lines.inner}; };
-    const Place input = place(first_element(call.input));
+    const Place input = place(first_element(call.inputs[0]));
     const Place values = place(wants_positions ? nullptr : first_element(call.result));
     const Place positions = place(wants_positions ? first_element(call.result) : nullptr);
     const std::int64_t count = lines.outer * lines.inner;
-    const std::string order = text("ByValue<", type_name(call.input.dtype), '>');
+    const std::string order = text("ByValue<", type_name(call.inputs[0].dtype), '>');
 
     if (lines.length <= device::kNetworkSlots) {
         const auto length = static_cast<int>(lines.length);
@@ -119,8 +119,8 @@ void sort(Launcher launcher, const RoutineCall& call) {
     }
     radix_sort(launcher, {.first_order = order,
                           .later_order = order,
-                          .itemsize = itemsize(call.input.dtype),
-                          .key_bits = 8 * itemsize(call.input.dtype),
+                          .itemsize = itemsize(call.inputs[0].dtype),
+                          .key_bits = 8 * itemsize(call.inputs[0].dtype),
                           .digit_bits = kUsualDigitBits,
                           .lines = count,
                           .length = lines.length,

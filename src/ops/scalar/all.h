@@ -10,5 +10,6 @@
 #include "ops/scalar/division.h"
 #include "ops/scalar/functions.h"
 #include "ops/scalar/integer.h"
+#include "ops/scalar/random.h"
 #include "ops/scalar/rounding.h"
 #include "ops/scalar/tiles.h"

@@ -50,6 +50,7 @@ NUMFUSE_FUNCTION(tanh, quickest::tanh)
 NUMFUSE_FUNCTION(arcsinh, libm::asinh)
 NUMFUSE_FUNCTION(arccosh, libm::acosh)
 NUMFUSE_FUNCTION(arctanh, libm::atanh)
+NUMFUSE_FUNCTION(erf, quickest::erf)
 
 template <class T>
 static T power(T base, T exponent) {

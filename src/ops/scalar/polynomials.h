@@ -85,6 +85,19 @@ NUMFUSE_INLINE T tanh(T x) {
     return libm::copysign(where(size > kSaturated, T{1}, growth / (growth + 2)), x);
 }
 
+NUMFUSE_INLINE f32 erf(f32 x) {
+    constexpr f32 kSaturated = 4;
+    const f32 size = fabs(x);
+    // `log(erfc(size)) / size`, with its error weighted by what that does to the result.
+    const f32 slope = horner(size, -1.1283792F, -0.6366194F, -0.10277783F, 0.019153077F, 0.00016037417F, -0.001667007F,
+                             0.00063282624F, -0.000117638454F, 9.255965e-06F);
+    const Exponential<f32> split = split_exp<kBias<f32>>(size * slope);
+    const f32 scale = from_exponent<f32>(split.exponent);
+    return libm::copysign(where(size > kSaturated, 1.0F, multiply_add(split.excess, scale, scale - 1)), x);
+}
+
+NUMFUSE_INLINE f64 erf(f64 x) { return libm::erf(x); }
+
 /// `log(x / 2^shift) + addend`, for a positive normal `x`.
 template <class T>
 NUMFUSE_INLINE T log_of_normal(T x, T shift, T addend) {

@@ -34,13 +34,12 @@ void store_past_cache(std::byte* to, const std::byte* from) {
 
 /// Only whole cache lines go past the cache: a partial one would be read and merged in memory.
 void stream(std::byte* to, const std::byte* from, std::int64_t bytes) {
-    constexpr std::int64_t kLine = 64;
-    const auto to_boundary = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kLine);
+    const auto to_boundary = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine);
     std::int64_t done = to_boundary < bytes ? to_boundary : bytes;
     if (done > 0) std::memcpy(to, from, done);
-    for (; done + kLine <= bytes; done += kLine) {
+    for (; done + kCacheLine <= bytes; done += kCacheLine) {
 #pragma GCC unroll 4
-        for (int i = 0; i < kLine; i += kVectorBytes) store_past_cache(to + done + i, from + done + i);
+        for (int i = 0; i < kCacheLine; i += kVectorBytes) store_past_cache(to + done + i, from + done + i);
     }
     if (done < bytes) std::memcpy(to + done, from + done, bytes - done);
 }
@@ -64,11 +63,13 @@ constexpr Build kBuild{
     .casts = kCasts,
     .libmvec_loops = kLibmvecLoops,
     .folds = kFolds,
+    .extremes = kExtremes,
     .gathers = kGathers,
     .scatters = kScatters,
     .stream = stream,
     .fence = fence,
     .accumulate = {accumulate<float, float>, accumulate<double, float>, accumulate<double, double>},
+    .products = kProducts,
 };
 
 }  // namespace numfuse::cpu::NUMFUSE_ISA

@@ -55,25 +55,59 @@ struct Fold {
         }
     }
 
-    template <int Lanes>
-    static T long_row(int count, const std::byte* values) {
+    /// `term(i)` is element `i` of the row.
+    template <int Lanes, class Term>
+    NUMFUSE_INLINE T in_lanes(int count, Term term) {
         T lanes[Lanes];
         NUMFUSE_INDEPENDENT_UNROLLED
-        for (int i = 0; i < Lanes; ++i) lanes[i] = load<T>(values, i);
-        std::ptrdiff_t done = Lanes;
+        for (int i = 0; i < Lanes; ++i) lanes[i] = term(i);
+        return finish<Lanes>(lanes, Lanes, count, term);
+    }
+
+    /// Goes on from lanes that have taken `done` terms.
+    template <int Lanes, class Term>
+    NUMFUSE_INLINE T finish(T* lanes, std::ptrdiff_t done, int count, Term term) {
         for (; done + Lanes <= count; done += Lanes) {
             NUMFUSE_INDEPENDENT_UNROLLED
-            for (int i = 0; i < Lanes; ++i) lanes[i] = combine(lanes[i], load<T>(values, done + i));
+            for (int i = 0; i < Lanes; ++i) lanes[i] = combine(lanes[i], term(done + i));
         }
         if (done < count) {
             // The last block ends with the row, and leaves out what it shares with the one before.
             const int shared = Lanes - static_cast<int>(count - done);
             NUMFUSE_INDEPENDENT_UNROLLED
             for (int i = 0; i < Lanes; ++i) {
-                lanes[i] = scalar::where(i < shared, lanes[i], combine(lanes[i], load<T>(values, count - Lanes + i)));
+                lanes[i] = scalar::where(i < shared, lanes[i], combine(lanes[i], term(count - Lanes + i)));
             }
         }
         return start(tree<Lanes>(lanes));
+    }
+
+    /// The processor's own minimum or maximum is right but for zeros and NaNs. A sum, which costs nothing beside it,
+    /// shows if there may be a NaN, and the result is then one too.
+    NUMFUSE_INLINE T plain_extreme(int count, const std::byte* values) {
+        constexpr int kWidth = kSequentialFold;
+        const auto choose = [](T a, T b) { return (Which == Op::lowest ? a < b : a > b) ? a : b; };
+        T lanes[kWidth];
+        T sums[kWidth];
+        NUMFUSE_INDEPENDENT_UNROLLED
+        for (int i = 0; i < kWidth; ++i) sums[i] = lanes[i] = load<T>(values, count - kWidth + i);
+        for (std::ptrdiff_t done = 0; done < count - kWidth; done += kWidth) {
+            NUMFUSE_INDEPENDENT_UNROLLED
+            for (int i = 0; i < kWidth; ++i) {
+                lanes[i] = choose(lanes[i], load<T>(values, done + i));
+                sums[i] += load<T>(values, done + i);
+            }
+        }
+        const T sum = Fold<Op::add, T>::template tree<kWidth>(sums);
+        return scalar::isnan(sum) ? sum : tree<kWidth>(lanes);
+    }
+
+    template <int Lanes>
+    static T long_row(int count, const std::byte* values) {
+        if constexpr ((Which == Op::lowest || Which == Op::highest) && !scalar::is_half<T>) {
+            if (const T extreme = plain_extreme(count, values); extreme < 0 || extreme > 0) return extreme;
+        }
+        return in_lanes<Lanes>(count, [values](std::ptrdiff_t i) { return load<T>(values, i); });
     }
 
     static void run(int rows, int count, std::byte* out, const std::byte* values) {
@@ -99,6 +133,88 @@ struct Fold {
     }
 };
 
+template <class T>
+struct Products {
+    using Sum = Fold<Op::add, T>;
+
+    static constexpr int kStreams = 4;
+
+    NUMFUSE_INLINE auto terms_of(const std::byte* a, const std::byte* b) {
+        return [a, b](std::ptrdiff_t i) { return load<T>(a, i) * load<T>(b, i); };
+    }
+
+    /// Several runs in step, as memory delivers half as much again to several streams as to one.
+    static void in_step(int count, std::byte* out, std::int64_t spacing, const std::byte* a, std::int64_t a_pitch,
+                        const std::byte* b, std::int64_t b_pitch) {
+        T lanes[kStreams][kLanes] = {};
+        std::ptrdiff_t done = 0;
+        for (; done + 2 * std::ptrdiff_t{kLanes} <= count; done += 2 * std::ptrdiff_t{kLanes}) {
+            NUMFUSE_INDEPENDENT_ROLLED
+            for (int i = 0; i < kLanes; ++i) {
+#pragma GCC unroll 4
+                for (int run = 0; run < kStreams; ++run) {
+                    const auto term = terms_of(a + run * a_pitch, b + run * b_pitch);
+                    lanes[run][i] = (lanes[run][i] + term(done + i)) + term(done + kLanes + i);
+                }
+            }
+        }
+        for (int run = 0; run < kStreams; ++run) {
+            const auto term = terms_of(a + run * a_pitch, b + run * b_pitch);
+            store(out, run * spacing, Sum::template finish<kLanes>(lanes[run], done, count, term));
+        }
+    }
+
+    static void along(int rows, int count, std::byte* out, const std::byte* a, std::int64_t a_pitch, const std::byte* b,
+                      std::int64_t b_pitch) {
+        const int share = count >= 8 * kLanes ? rows / kStreams : 0;
+        for (int row = 0; row < share; ++row) {
+            in_step(count, out + row * sizeof(T), share, a + row * a_pitch, share * a_pitch, b + row * b_pitch,
+                    share * b_pitch);
+        }
+        for (int row = kStreams * share; row < rows; ++row) {
+            const auto term = terms_of(a + row * a_pitch, b + row * b_pitch);
+            T total = 0;
+            if (count >= kLanes) {
+                total = Sum::template in_lanes<kLanes>(count, term);
+            } else if (count > kSequentialFold) {
+                total = Sum::template in_lanes<kLanes / 2>(count, term);
+            } else {
+                for (int i = 0; i < count; ++i) total += term(i);
+            }
+            store(out, row, total);
+        }
+    }
+
+    /// Several rows at a time pass over the totals less often, and keep more of memory's streams going.
+    template <int Rows>
+    NUMFUSE_INLINE void add_rows(std::byte* totals, const std::byte* from, const Patch& patch, const std::byte* factors,
+                                 std::int64_t factor_pitch) {
+        T factor[Rows];
+        for (int row = 0; row < Rows; ++row) factor[row] = load<T>(factors + row * factor_pitch, 0);
+        const std::int64_t columns = patch.columns;
+        const std::int64_t pitch = patch.row_stride;
+        NUMFUSE_INDEPENDENT
+        for (std::int64_t column = 0; column < columns; ++column) {
+            T total = load<T>(totals, column);
+#pragma GCC unroll 8
+            for (int row = 0; row < Rows; ++row) total += load<T>(from + row * pitch, column) * factor[row];
+            store(totals, column, total);
+        }
+    }
+
+    static void across(std::byte* totals, const std::byte* from, const Patch& patch, const std::byte* factors,
+                       std::int64_t factor_pitch) {
+        constexpr int kRowsAtOnce = 8;
+        std::int64_t row = 0;
+        for (; row + kRowsAtOnce <= patch.rows; row += kRowsAtOnce) {
+            add_rows<kRowsAtOnce>(totals, from + row * patch.row_stride, patch, factors + row * factor_pitch,
+                                  factor_pitch);
+        }
+        for (; row < patch.rows; ++row)
+            add_rows<1>(totals, from + row * patch.row_stride, patch, factors + row * factor_pitch, factor_pitch);
+    }
+};
+
 /// Every fold of bools is the maximum or the minimum of their bytes.
 constexpr Op as_bytes(Op op) {
     return op == Op::add || op == Op::maximum || op == Op::logical_or ? Op::maximum : Op::minimum;
@@ -117,5 +233,8 @@ constexpr ByOp<ByDType<FoldLoop>> kFolds = tabulate<Op, kOpCount>([]<Op Which>()
         }
     });
 });
+
+constexpr std::array<ProductLoops, 2> kProducts{
+    {{Products<float>::along, Products<float>::across}, {Products<double>::along, Products<double>::across}}};
 
 }  // namespace numfuse::cpu::NUMFUSE_ISA

@@ -28,6 +28,7 @@ constexpr const char* c_name(Op op) {
         case Op::arcsinh: return "asinh";
         case Op::arccosh: return "acosh";
         case Op::arctanh: return "atanh";
+        case Op::erf: return "erf";
         default: return nullptr;
     }
 }

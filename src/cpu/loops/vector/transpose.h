@@ -59,7 +59,6 @@ struct Transposer {
 
     /// The processor does not foresee short reads that lie far apart. These go to L2, where fewer of them collide.
     NUMFUSE_INLINE void prefetch(const std::byte* from, std::int64_t pitch, std::int64_t bytes) {
-        constexpr std::int64_t kCacheLine = 64;
         for (int line = 0; line < kLength; ++line, from += pitch) {
             for (std::int64_t done = 0; done < bytes; done += kCacheLine) __builtin_prefetch(from + done, 0, 2);
             __builtin_prefetch(from + bytes - 1, 0, 2);

@@ -82,4 +82,37 @@ struct RadixParameters {
     int shift;
 };
 
+constexpr int kWeightGradThreads = 128;
+constexpr int kWeightGradDepth = 16;  ///< The positions that a block takes at a time.
+constexpr int kStretchThreads = 256;
+
+struct WindowAxis {
+    u32 extent;
+    u32 positions;
+    u32 taps;  ///< At most 15.
+    u32 stride;
+    u32 dilation;
+    u32 before;
+    u32 step;  ///< Of x, in elements.
+};
+
+/// The arrays are dense, with fewer than 2^31 elements. `sums` has a gradient for each stretch of the positions.
+struct WeightGradParameters {
+    const float* x;
+    const float* dy;
+    float* sums;
+    float* dw;
+    WindowAxis down;
+    WindowAxis across;
+    u32 channels;
+    u32 filters;
+    u32 terms;
+    u32 positions;  ///< Of all the images.
+    u32 stretch;
+    u32 stretches;
+    u32 filter_tiles;
+    u32 term_tiles;
+    bool channels_last;
+};
+
 }  // namespace numfuse::device

@@ -1,0 +1,107 @@
+#include "gradient.h"
+
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "call.h"
+#include "core/error.h"
+#include "grad/gradient.h"
+#include "runtime/bounds.h"
+#include "runtime/capture.h"
+
+namespace numfuse::np::python {
+namespace {
+
+bool holds_traced(PyObject* object, int depth) {
+    if (depth == kMaxRank || (!PyList_Check(object) && !PyTuple_Check(object))) return false;
+    return std::ranges::any_of(Objects(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object)),
+                               [depth](PyObject* item) { return is_traced(item) || holds_traced(item, depth + 1); });
+}
+
+const View& view_in(nb::handle object) {
+    if (!is_array(object)) fail(ErrorKind::Type, "expected a numfuse array, not ", Py_TYPE(object.ptr())->tp_name);
+    return array_of(object);
+}
+
+std::vector<View> views_in(nb::handle objects) {
+    std::vector<View> views;
+    for (const nb::handle object : objects) views.push_back(view_in(object));
+    return views;
+}
+
+nb::list wrap_all(std::span<const View> views) {
+    nb::list objects;
+    for (const View& view : views) objects.append(wrap(view));
+    return objects;
+}
+
+nb::object wrap_like(nb::handle model, View view) {
+    return is_scalar(model) ? wrap_scalar(std::move(view)) : wrap(std::move(view));
+}
+
+nb::object with_gradient(nb::handle result, const nb::tuple& inputs, const nb::callable& pull_back) {
+    const auto in_python = [pull_back](const View& cotangent, const View& output, std::span<const View> saved) {
+        return views_in(pull_back(wrap(cotangent), wrap(output), *wrap_all(saved)));
+    };
+    return wrap_like(result, grad::with_gradient(view_in(result), views_in(inputs), in_python));
+}
+
+/// For the length of its life, no trace follows these storages.
+class Untraced {
+  public:
+    explicit Untraced(std::span<const View> arrays) {
+        for (const View& array : arrays) {
+            if (grad::is_traced(array)) labels_.emplace_back(array.storage, std::exchange(array.storage->label, 0));
+        }
+    }
+    Untraced(const Untraced&) = delete;
+    Untraced& operator=(const Untraced&) = delete;
+    ~Untraced() {
+        for (const auto& [storage, label] : labels_) storage->label = label;
+    }
+
+  private:
+    std::vector<std::pair<Ref<Storage>, std::uint64_t>> labels_;
+};
+
+/// None while `fuse` records, where a look at the values would rule out a replay.
+nb::object index_bounds(nb::handle object) {
+    const View& indices = view_in(object);
+    if (Capture::active() != nullptr || indices.size() == 0 || !is_integer(indices.dtype)) return nb::none();
+    const auto [least, greatest] = bounds_of(indices);
+    return nb::make_tuple(least, greatest);
+}
+
+}  // namespace
+
+bool is_traced(nb::handle object) { return Tape::any_listening() && is_array(object) && grad::is_traced(peek(object)); }
+
+bool holds_traced(nb::handle object) { return Tape::any_listening() && holds_traced(object.ptr(), 0); }
+
+void bind_gradient(nb::module_& module) {
+    using grad::Trace;
+    nb::class_<Trace>(module, "Trace", nb::is_final())
+        .def(nb::init<>())
+        .def("watch", [](Trace& self, nb::handle array) { return wrap_like(array, self.watch(view_in(array))); })
+        .def("finish", [](Trace& self, const nb::list& outputs) { self.finish(views_in(outputs)); })
+        .def("pull_back", [](Trace& self, const nb::list& cotangents, bool is_last) {
+            return wrap_all(self.pull_back(views_in(cotangents), is_last));
+        });
+    module.def("is_taping", Tape::any_listening);
+    module.def("is_traced", is_traced, nb::arg().none());
+    module.def("stop_gradient", [](nb::handle array) { return wrap_like(array, grad::stop_gradient(view_in(array))); });
+    module.def("with_gradient", with_gradient);
+    module.def("refuse_gradient", [](nb::handle result, const nb::list& inputs, std::string step) {
+        grad::refuse_gradient(view_in(result), views_in(inputs), std::move(step));
+    });
+    module.def("call_untraced", [](const nb::list& arrays, const nb::callable& function) {
+        const Untraced untraced(views_in(arrays));
+        return function();
+    });
+    module.def("index_bounds", index_bounds);
+}
+
+}  // namespace numfuse::np::python

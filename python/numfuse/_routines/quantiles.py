@@ -1,0 +1,160 @@
+"""Medians and quantiles, read from sorted lines. On the CPU, NumPy's selection is faster than any sort."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._composing import composed, deliver, in_c_order, operand, prefer_numpy, require
+from .._core import ndarray
+from .._host import map_nested, snapshot
+from .._statistics import Axes
+from .._views import moveaxis
+
+__all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
+
+_ceil, _floor, _isnan, _rint = (_core.ufuncs[name] for name in ("ceil", "floor", "isnan", "rint"))
+_ROUNDINGS = {"lower": _floor, "higher": _ceil, "nearest": _rint}
+
+
+class _Lines:
+    """The slices that are reduced, each sorted, with its NaNs at the end."""
+
+    def __init__(self, a: ArrayLike, axis: Axes, skips_nan: bool) -> None:
+        array = operand(a)
+        prefer_numpy(array, not (skips_nan and axis is not None and array.ndim > 1))
+        require(array.size and array.dtype.kind in "iuf")
+        self._shape = array.shape
+        self._axes = tuple(range(array.ndim)) if axis is None else normalize_axis_tuple(axis, array.ndim)
+        length = math.prod(array.shape[position] for position in self._axes)
+        self.values = _core.sort(moveaxis(array, self._axes, range(-len(self._axes), 0)).reshape(-1, length))
+        self._skips_nan = skips_nan
+        self.last = _core.full(1, length - 1, device=array.device)
+        if skips_nan:
+            self.last = (self.last - _isnan(self.values).sum(1)).clip(0)
+
+    def at(self, positions: ndarray) -> ndarray:
+        """For positions that broadcast, with the lines along their last axis."""
+        count, length = self.values.shape
+        starts = _core.arange(0, count * length, length, device=positions.device)
+        return self.values.take(starts + positions.astype(np.intp), mode="clip")
+
+    def finish(self, result: ndarray, out: ndarray | None, keepdims: bool) -> Any:
+        if self.values.dtype.kind == "f" and not self._skips_nan:
+            result = _core.where(_isnan(self.values[:, -1]), np.nan, result)
+        if keepdims:
+            shape = [1 if axis in self._axes else extent for axis, extent in enumerate(self._shape)]
+        else:
+            shape = [extent for axis, extent in enumerate(self._shape) if axis not in self._axes]
+        return deliver(in_c_order(result).reshape([*result.shape[:-1], *shape]), out)
+
+
+def _median(lines: _Lines) -> ndarray:
+    lower, upper = lines.at(lines.last // 2), lines.at((lines.last + 1) // 2)
+    return _core.where(lines.last % 2, _core.concatenate([lower[None], upper[None]]).mean(0), lower)
+
+
+@composed
+def median(
+    a: ArrayLike, axis: Axes = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
+) -> Any:
+    lines = _Lines(a, axis, skips_nan=False)
+    return lines.finish(_median(lines), out, keepdims)
+
+
+@composed
+def nanmedian(
+    a: ArrayLike, axis: Axes = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
+) -> Any:
+    lines = _Lines(a, axis, skips_nan=True)
+    return lines.finish(_median(lines), out, keepdims)
+
+
+def _fractions(q: ArrayLike, whole: int) -> NDArray[Any]:
+    given = np.asarray(map_nested(snapshot, q))
+    fractions = np.asarray(given / whole) if whole > 1 else given
+    require(fractions.dtype.kind in "iuf" and fractions.ndim <= 2 and ((fractions >= 0) & (fractions <= 1)).all())
+    return fractions
+
+
+def _quantiles(lines: _Lines, q: ArrayLike, whole: int, method: str, weights: ArrayLike | None) -> ndarray:
+    """`q` counts parts of `whole`. If it is a Python number, float values keep their dtype."""
+    require(weights is None and method in ("linear", "midpoint", *_ROUNDINGS))
+    fractions = operand(_fractions(q, whole), lines.values.device)[..., None]
+    positions = fractions * (lines.last.astype(fractions.dtype) if fractions.dtype.kind == "f" else lines.last)
+    if method in _ROUNDINGS or (method == "linear" and fractions.dtype.kind != "f"):
+        return lines.at(_ROUNDINGS.get(method, _floor)(positions))
+    below = _floor(positions)
+    lower, upper = lines.at(below), lines.at((below + 1).clip(None, lines.last))
+    share = positions - below if method == "linear" else _ceil(positions - below) / 2
+    rest, is_nearer_upper = 1 - share, share >= 0.5
+    if type(q) in (int, float) and lower.dtype.kind == "f":
+        share, rest = share.astype(lower.dtype), rest.astype(lower.dtype)
+    return _core.where(is_nearer_upper, upper - (upper - lower) * rest, lower + (upper - lower) * share)
+
+
+@composed
+def quantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
+) -> Any:
+    lines = _Lines(a, axis, skips_nan=False)
+    return lines.finish(_quantiles(lines, q, 1, method, weights), out, keepdims)
+
+
+@composed
+def percentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
+) -> Any:
+    lines = _Lines(a, axis, skips_nan=False)
+    return lines.finish(_quantiles(lines, q, 100, method, weights), out, keepdims)
+
+
+@composed
+def nanquantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
+) -> Any:
+    lines = _Lines(a, axis, skips_nan=True)
+    return lines.finish(_quantiles(lines, q, 1, method, weights), out, keepdims)
+
+
+@composed
+def nanpercentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
+) -> Any:
+    lines = _Lines(a, axis, skips_nan=True)
+    return lines.finish(_quantiles(lines, q, 100, method, weights), out, keepdims)

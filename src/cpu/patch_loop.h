@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "core/library.h"
+#include "cpu/program.h"
+#include "cpu/routes.h"
+
+/// The compiled tier for cheap maps over short or strided rows, such as a stencil's. Moving their tiles into registers
+/// costs more than their arithmetic, so one loop takes a whole patch from memory to memory.
+namespace numfuse::cpu {
+
+bool suits_patch_loop(const Nest& nest, const Arguments& arguments);
+
+/// The loop's source, to follow `scalar_source()`.
+std::string print_patch_loop(const Program& program);
+
+void install_patch_loop(Program& program, const Library& library);
+
+void run_patch_loop(const Program& program, const Arguments& arguments, const Routes& routes);
+
+}  // namespace numfuse::cpu

@@ -1,0 +1,91 @@
+#include "cpu/routines/blas.h"
+
+#include <array>
+
+#include "core/error.h"
+#include "core/immortal.h"
+#include "core/library.h"
+
+namespace numfuse::cpu {
+namespace {
+
+constexpr int kRowMajor = 101;
+constexpr int kPlain = 111;
+constexpr int kTransposed = 112;
+constexpr int kUpper = 121;
+
+/// CBLAS takes a real factor by value, and a complex one by its address.
+template <class Factor>
+struct Functions {
+    void bind(const Library& library, char prefix) {
+        library.bind(gemm, text("scipy_cblas_", prefix, "gemm").c_str());
+        library.bind(syrk, text("scipy_cblas_", prefix, "syrk").c_str());
+    }
+
+    Factor one;
+    Factor zero;
+    void (*gemm)(int order, int a_form, int b_form, int m, int n, int k, Factor alpha, const void* a, int a_leading,
+                 const void* b, int b_leading, Factor beta, void* c, int c_leading) = nullptr;
+    void (*syrk)(int order, int triangle, int a_form, int n, int k, Factor alpha, const void* a, int a_leading,
+                 Factor beta, void* c, int c_leading) = nullptr;
+};
+
+/// A complex one, and from its second number on a complex zero.
+template <class Real>
+constexpr std::array<Real, 3> kOneThenZero{1, 0, 0};
+
+struct OpenBlas {
+    OpenBlas() : library(find_library("libscipy_openblas.so")) {
+        if (!library) {
+            fail(ErrorKind::Device, "cannot multiply matrices: OpenBLAS (libscipy_openblas.so) is missing; ",
+                 "pip install scipy-openblas32 brings it");
+        }
+        library.bind(threads, "scipy_openblas_get_num_threads");
+        library.bind(set_threads, "scipy_openblas_set_num_threads");
+        float32.bind(library, 's');
+        float64.bind(library, 'd');
+        complex64.bind(library, 'c');
+        complex128.bind(library, 'z');
+    }
+
+    Library library;
+    int (*threads)() = nullptr;
+    void (*set_threads)(int count) = nullptr;
+    Functions<float> float32{1, 0};
+    Functions<double> float64{1, 0};
+    Functions<const void*> complex64{kOneThenZero<float>.data(), &kOneThenZero<float>[1]};
+    Functions<const void*> complex128{kOneThenZero<double>.data(), &kOneThenZero<double>[1]};
+};
+
+template <class Use>
+void with_functions(DType dtype, Use use) {
+    static const OpenBlas& blas = immortal<OpenBlas>();
+    // Checked at each call, since threadpoolctl sets the threads of every OpenBLAS in the process.
+    if (blas.threads() != 1) blas.set_threads(1);
+    if (dtype == DType::Float32) return use(blas.float32);
+    if (dtype == DType::Float64) return use(blas.float64);
+    use(dtype == DType::Complex64 ? blas.complex64 : blas.complex128);
+}
+
+int narrow(std::int64_t extent) { return static_cast<int>(extent); }
+int form(const Matrix& matrix) { return matrix.transposed ? kTransposed : kPlain; }
+
+}  // namespace
+
+void gemm(DType dtype, const ProductShape& shape, const Matrix& a, const Matrix& b, std::byte* c,
+          std::int64_t c_leading, bool accumulate) {
+    with_functions(dtype, [&](const auto& blas) {
+        blas.gemm(kRowMajor, form(a), form(b), narrow(shape.m), narrow(shape.n), narrow(shape.k), blas.one, a.data,
+                  narrow(a.leading), b.data, narrow(b.leading), accumulate ? blas.one : blas.zero, c,
+                  narrow(c_leading));
+    });
+}
+
+void syrk(DType dtype, const ProductShape& shape, const Matrix& a, std::byte* c, std::int64_t c_leading) {
+    with_functions(dtype, [&](const auto& blas) {
+        blas.syrk(kRowMajor, kUpper, form(a), narrow(shape.m), narrow(shape.k), blas.one, a.data, narrow(a.leading),
+                  blas.zero, c, narrow(c_leading));
+    });
+}
+
+}  // namespace numfuse::cpu
