@@ -1,3 +1,5 @@
+#include "engine.h"
+
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -16,34 +18,12 @@
 #include "runtime/devices.h"
 #include "runtime/direct.h"
 #include "runtime/evaluate.h"
-#include "runtime/report.h"
 
-/// What NumPy has no counterpart of: devices, settings, evaluation and reports.
+/// What NumPy has no counterpart of: devices, settings and evaluation.
 namespace numfuse::np::python {
 namespace {
 
 constexpr std::array<std::string_view, 3> kTierNames{"auto", "interpreter", "compiled"};
-
-/// The arrays among the arguments, and inside their tuples, lists and dicts.
-std::vector<View> arrays_in(const nb::args& arguments) {
-    std::vector<View> arrays;
-    std::vector<nb::handle> containers{arguments};
-    std::unordered_set<PyObject*> seen;
-    const auto visit = [&](PyObject* item) {
-        if (is_array(item)) return arrays.push_back(array_of(item));
-        const bool is_container = PyTuple_Check(item) || PyList_Check(item) || PyDict_Check(item);
-        if (is_container && seen.insert(item).second) containers.emplace_back(item);
-    };
-    for (std::size_t next = 0; next < containers.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
-        PyObject* container = containers[next].ptr();
-        if (PyDict_Check(container)) {
-            for (const auto [key, value] : nb::borrow<nb::dict>(container)) visit(value.ptr());
-        } else {
-            std::for_each_n(PySequence_Fast_ITEMS(container), PySequence_Fast_GET_SIZE(container), visit);
-        }
-    }
-    return arrays;
-}
 
 Device required_device(nb::handle argument) {
     const std::optional<Device> device = parse_device(argument.ptr());
@@ -119,31 +99,31 @@ void bind_settings(nb::module_& module) {
     module.def("cpu_isa", [] { return cpu::loops().isa; });
 }
 
-void bind_reports(nb::module_& module) {
-    nb::class_<KernelReport>(module, "Kernel", nb::is_final())
-        .def_ro("kind", &KernelReport::kind)
-        .def_ro("ops", &KernelReport::ops)
-        .def_ro("bytes", &KernelReport::bytes)
-        .def_ro("source", &KernelReport::source)
-        .def_ro("reason", &KernelReport::reason)
-        .def_ro("seconds", &KernelReport::seconds);
-    nb::class_<Profile>(module, "Profile", nb::is_final())
-        .def(nb::init<>())
-        .def("stop", &Profile::stop)
-        .def_prop_ro("kernels", [](const Profile& self) { return self.kernels(); })
-        .def_prop_ro("plans", &Profile::plans)
-        .def_prop_ro("compiles", &Profile::compiles)
-        .def_prop_ro("peak_bytes", &Profile::peak_bytes);
-    module.def("explain", [](const nb::args& arrays) { return explain(arrays_in(arrays)); });
-    module.def("compile_for_cuda", [](const nb::args& arrays) { return compile_for_cuda(arrays_in(arrays)); });
-}
-
 }  // namespace
+
+std::vector<View> arrays_in(const nb::args& arguments) {
+    std::vector<View> arrays;
+    std::vector<nb::handle> containers{arguments};
+    std::unordered_set<PyObject*> seen;
+    const auto visit = [&](PyObject* item) {
+        if (is_array(item)) return arrays.push_back(array_of(item));
+        const bool is_container = PyTuple_Check(item) || PyList_Check(item) || PyDict_Check(item);
+        if (is_container && seen.insert(item).second) containers.emplace_back(item);
+    };
+    for (std::size_t next = 0; next < containers.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
+        PyObject* container = containers[next].ptr();
+        if (PyDict_Check(container)) {
+            for (const auto [key, value] : nb::borrow<nb::dict>(container)) visit(value.ptr());
+        } else {
+            std::for_each_n(PySequence_Fast_ITEMS(container), PySequence_Fast_GET_SIZE(container), visit);
+        }
+    }
+    return arrays;
+}
 
 void bind_engine(nb::module_& module) {
     bind_devices(module);
     bind_settings(module);
-    bind_reports(module);
     module.def(
         "eval", [](const nb::args& arrays) { evaluate(arrays_in(arrays)); },
         "Starts computing these arrays, and those inside tuples, lists and dicts.");

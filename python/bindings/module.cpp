@@ -4,6 +4,7 @@
 #include "core/settings.h"
 #include "export.h"
 #include "gradient.h"
+#include "reports.h"
 
 namespace numfuse::np::python {
 
@@ -28,6 +29,7 @@ NB_MODULE(_core, module) {
 
     bind_calls(module);
     bind_engine(module);
+    bind_reports(module);
     bind_function_type(module);
     bind_array_type(module);
     bind_scalar_type(module);
