@@ -1,7 +1,7 @@
 # With these and an instruction set's own, any compiler gives ops/scalar the same bits. Compiled kernels use them too.
 set(exact_flags -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
-numfuse_layer(cpu_loops USES ops)
+numfuse_layer(cpu_loops OWN_FLAGS USES ops)
 # Packing the two parts of a complex number into a vector costs the serial loops more than it saves.
 target_compile_options(numfuse_cpu_loops PRIVATE ${exact_flags} -fno-tree-slp-vectorize)
 target_link_libraries(numfuse_cpu_loops PRIVATE ${CMAKE_DL_LIBS})
