@@ -12,8 +12,8 @@ INTRODUCTION = """\
 
 Every public name of NumPy resolves in numfuse. A **native** function takes bool, the 8 to 64 bit integers, \
 float16/32/64 and complex64/128, and runs on every device; a call with other dtypes or an unusual option goes to \
-NumPy. The others are [NumPy's own code](api.md#what-runs-in-numpy), on the CPU. Classes, dtypes and constants are \
-not listed.
+NumPy. The others are [NumPy's own code](differences.md#what-runs-in-numpy), on the CPU. Classes, dtypes and \
+constants are not listed.
 """
 
 
