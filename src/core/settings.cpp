@@ -61,11 +61,14 @@ std::string cache_dir() {
 Settings settings_from_environment() {
     constexpr std::array<std::pair<std::string_view, CpuTier>, 3> kTiers{
         {{"auto", CpuTier::Auto}, {"interpreter", CpuTier::Interpreter}, {"compiled", CpuTier::Compiled}}};
+    constexpr std::array<std::pair<std::string_view, Debug>, 4> kLevels{
+        {{"0", Debug::Nothing}, {"1", Debug::Kernels}, {"2", Debug::Times}, {"3", Debug::Source}}};
     Settings read;
     read_flag("NUMFUSE_LAZY", read.lazy);
     read_flag("NUMFUSE_DETERMINISTIC", read.deterministic);
     read_flag("NUMFUSE_FAST_MATH", read.fast_math);
     read_choice("NUMFUSE_CPU_TIER", kTiers, read.cpu_tier);
+    read_choice("NUMFUSE_DEBUG", kLevels, read.debug);
     read.threads = thread_count();
     read.device = Device::parse(variable("NUMFUSE_DEVICE").value_or("cpu"));
     read.cpu_isa = variable("NUMFUSE_CPU_ISA").value_or("");

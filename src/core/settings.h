@@ -15,6 +15,9 @@ enum class CpuTier : std::uint8_t {
     Compiled,     ///< Every kernel waits for the compiler. For tests.
 };
 
+/// What is printed to stderr as kernels run. Each level adds to those before it.
+enum class Debug : std::uint8_t { Nothing, Kernels, Times, Source };
+
 struct Settings {
     bool lazy = true;
     bool deterministic = true;
@@ -22,6 +25,7 @@ struct Settings {
     int threads = 1;
     Device device;  ///< Where new arrays go.
     CpuTier cpu_tier = CpuTier::Auto;
+    Debug debug = Debug::Nothing;
     std::string cpu_isa;                    ///< The widest vector instructions to use; empty for the processor's best.
     std::string compiler = "c++";           ///< The program that compiles hot CPU kernels.
     std::string cache_dir;                  ///< Where compiled kernels are kept; empty for memory only.
