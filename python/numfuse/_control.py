@@ -49,7 +49,13 @@ def find_libraries() -> None:
 
 def check_default_device() -> None:
     """Raises now if NUMFUSE_DEVICE names a GPU that cannot be used, rather than at the first read."""
-    _core.settings.device = str(_core.settings.device)
+    try:
+        _core.settings.device = str(_core.settings.device)
+    except (RuntimeError, MemoryError):
+        from ._cli import needs_no_device
+
+        if not needs_no_device():
+            raise
 
 
 _outer_devices: list[Device] = []
