@@ -1,6 +1,7 @@
 """NumPy that fuses. Operations are recorded, and run as a few kernels when a value is needed."""
 
 import sys as _sys
+import typing as _typing
 
 from numpy import (
     bool as bool,
@@ -167,6 +168,10 @@ from ._views import (
     squeeze as squeeze,
     swapaxes as swapaxes,
 )
+
+if _typing.TYPE_CHECKING:  # At run time these are made below, or imported on first use.
+    from . import fft as fft, lib as lib, linalg as linalg, nn as nn, onnx as onnx, random as random
+    from ._ufunc_names import *  # noqa: F403
 
 __array_api_version__ = _standard.VERSION
 __array_namespace_info__ = _standard.NamespaceInfo

@@ -29,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
 def _compile(path: Path, sizes: dict[str, int], folder: Path, name: str) -> None:
     from ..onnx import load
 
-    with _core.Device("cpu"):  # type: ignore[attr-defined]
+    with _core.Device("cpu"):
         model = load(path)
         ports = zip(model.inputs, model._input_shapes(sizes), strict=True)
         examples = [(port.name, _core.zeros(shape, port.dtype)) for port, shape in ports]

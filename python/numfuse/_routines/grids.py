@@ -68,7 +68,7 @@ def fromfunction(
     **kwargs: Any,
 ) -> Any:
     """The function of arrays that hold each coordinate."""
-    with device_of(like) or _core.settings.device:  # type: ignore[attr-defined]
+    with device_of(like) or _core.settings.device:
         return function(*indices(shape, dtype), **kwargs)
 
 

@@ -85,7 +85,7 @@ def op(name: str, *inputs: Any, opset: int | None = None, outputs: int | None = 
         )
     devices = [array.device for array in tensors_in(values) if isinstance(array, ndarray)]
     device = devices[0] if devices else _core.settings.device
-    with device, np.errstate(all="ignore"):  # type: ignore[attr-defined]
+    with device, np.errstate(all="ignore"):
         node = Reader({"": opset}).node(proto)
         results = node.run(dict(zip(proto.input, values, strict=True)))
         if outputs is not None or not schema.has_any_number_of_outputs:

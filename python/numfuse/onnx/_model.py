@@ -71,7 +71,7 @@ class Model:
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """The outputs by name, as numfuse arrays on the model's device. A sequence is a list of arrays."""
         self._check_names(inputs)
-        with self.device:  # type: ignore[attr-defined]
+        with self.device:
             sizes: dict[str, tuple[int, str]] = {}
             values = [accept(port, inputs.get(port.name), sizes) for port in self.inputs]
             outputs, is_out_of_range = self._replay(values, self._weights)
@@ -101,7 +101,7 @@ class Model:
 
 def load(path: str | os.PathLike[str] | ModelProto, *, device: Device | str | None = None) -> Model:
     """Reads a model, and puts its weights on the device, which is the default one unless it is given."""
-    with Device(device or _core.settings.device):  # type: ignore[attr-defined]
+    with Device(device or _core.settings.device):
         if isinstance(path, ModelProto):
             return Model(path)
         path = Path(path)
