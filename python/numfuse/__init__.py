@@ -40,8 +40,19 @@ from numpy import (
     unsignedinteger as unsignedinteger,
 )
 
-from . import _companions, _control, _core, _fallback, _fuse, _methods, _namespace, _pickles, _standard, _ufuncs
-from ._control import explain as explain, profile as profile
+from . import (
+    _companions,
+    _control,
+    _core,
+    _fallback,
+    _fuse,
+    _methods,
+    _namespace,
+    _pickles,
+    _reports,
+    _standard,
+    _ufuncs,
+)
 from ._core import (
     all as all,
     any as any,
@@ -133,6 +144,7 @@ from ._queries import (
     shape as shape,
     size as size,
 )
+from ._reports import explain as explain, profile as profile
 from ._routines.averages import *  # noqa: F403
 from ._routines.curves import *  # noqa: F403
 from ._routines.differences import *  # noqa: F403
@@ -189,6 +201,7 @@ _ufuncs.complete_ufunc_type()
 _control.complete_device_type()
 _fuse.complete_fused_type()
 _pickles.pickle_functions_by_name()
+_reports.find_users_lines()
 _control.find_libraries()
 _control.check_default_device()
 _sys.meta_path.insert(0, _namespace.SubmoduleFinder())

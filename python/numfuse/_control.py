@@ -1,13 +1,11 @@
-"""Settings, devices, and reports of what runs."""
+"""Settings and devices."""
 
 import os.path
 import sys
-import textwrap
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 from . import _core
-from ._core import Device, Kernel
+from ._core import Device
 
 _SETTINGS = ("deterministic", "fast_math", "lazy", "threads")
 
@@ -75,90 +73,3 @@ def _exit_device(self: Device, *error: object) -> None:
 def complete_device_type() -> None:
     for name, member in {"__enter__": _enter_device, "__exit__": _exit_device}.items():
         setattr(Device, name, member)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def _size(count: float) -> str:
-    for unit in ("B", "kB", "MB"):
-        if count < 999.5:
-            return f"{count:.3g} {unit}"
-        count /= 1000
-    return f"{count:.3g} GB"
-
-
-def _headline(kernels: list[Kernel], *facts: str) -> str:
-    moved = f"{_size(sum(kernel.bytes for kernel in kernels))} read and written"
-    return ", ".join([_counted(len(kernels), "kernel"), moved, *facts])
-
-
-def _describe(kernels: list[Kernel], headline: str) -> str:
-    lines = [headline]
-    for number, kernel in enumerate(kernels, 1):
-        time = f", {kernel.seconds * 1e3:.3f} ms" if kernel.seconds else ""
-        lines.append(f"{number:3}. {kernel.kind}, {_size(kernel.bytes)}{time}")
-        for label, text in (("ops: ", " ".join(kernel.ops)), ("cut: ", kernel.reason)):
-            lines += textwrap.wrap(text, 100, initial_indent=" " * 5 + label, subsequent_indent=" " * 10)
-    return "\n".join(lines)
-
-
-class Explanation:
-    def __init__(self, kernels: list[Kernel]) -> None:
-        self.kernels = kernels
-
-    def __repr__(self) -> str:
-        return _describe(self.kernels, _headline(self.kernels))
-
-
-def explain(*arrays: object) -> Explanation:
-    """The kernels that would compute these arrays now. Nothing runs."""
-    return Explanation(_core.explain(*arrays))
-
-
-class profile:
-    """Counts what runs inside a `with` block. Work that is still pending at its end is not counted."""
-
-    def __init__(self) -> None:
-        self._counts: _core.Profile | None = None
-
-    def __enter__(self) -> Self:
-        self._counts = _core.Profile()
-        return self
-
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._started.stop()
-
-    @property
-    def _started(self) -> _core.Profile:
-        if self._counts is None:
-            raise RuntimeError("this profile has not started; use `with numfuse.profile() as p:`")
-        return self._counts
-
-    @property
-    def kernels(self) -> list[Kernel]:
-        return self._started.kernels
-
-    @property
-    def plans(self) -> int:
-        """How many were made, not found in the cache."""
-        return self._started.plans
-
-    @property
-    def compiles(self) -> int:
-        return self._started.compiles
-
-    @property
-    def peak_bytes(self) -> int:
-        """The most in use at once, beyond those in use at the start."""
-        return self._started.peak_bytes
-
-    def __repr__(self) -> str:
-        if self._counts is None:
-            return "a profile that has not started"
-        return _describe(self.kernels, self._headline())
-
-    def _headline(self) -> str:
-        facts = _counted(self.plans, "new plan"), _counted(self.compiles, "compile"), f"peak {_size(self.peak_bytes)}"
-        return _headline(self.kernels, *facts)

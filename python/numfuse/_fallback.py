@@ -122,8 +122,11 @@ def _cross(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str
         crossing.device = _core.Device(device)
     # Undispatched, or an array inside some other kind of container would bring the call straight back here.
     direct = getattr(function, "_implementation", function)
+    start = _core.profile_clock()
     with np.errstate(**_errstate.current):
         result = Result(direct(*positional, **kwargs))
+    if start:
+        _core.add_fallback(_name_of(function), start)
     crossing.write_back()
     return result.map(crossing.from_numpy)
 

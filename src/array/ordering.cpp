@@ -17,6 +17,7 @@
 #include "runtime/direct.h"
 #include "runtime/evaluate.h"
 #include "runtime/host.h"
+#include "runtime/report.h"
 
 namespace numfuse::np {
 namespace {
@@ -57,6 +58,7 @@ View without_first(View array, int axis) {
 
 /// Computes a contiguous vector of bools, which is about to be listed, and counts its true elements.
 std::int64_t count_true(const View& truths) {
+    const Look look;
     if (truths.device().is_cpu()) {
         evaluate(*truths.storage);
         return cpu::count_nonzero(

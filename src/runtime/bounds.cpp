@@ -6,6 +6,7 @@
 #include "runtime/dispatch.h"
 #include "runtime/evaluate.h"
 #include "runtime/host.h"
+#include "runtime/report.h"
 
 namespace numfuse {
 namespace {
@@ -36,6 +37,7 @@ Bounds bounds_of(const View& indices) {
     for (const auto& [layout, dtype, least, greatest] : indices.storage->version()->index_facts().extremes) {
         if (*layout == *indices.layout && dtype == indices.dtype) return {least, greatest};
     }
+    const Look look;
     evaluate(*indices.storage);
     const Bounds bounds = measure(indices);
     set_bounds(indices, bounds);

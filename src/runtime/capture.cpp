@@ -59,6 +59,7 @@ void Capture::stop() {
     if (active_ == this) active_ = nullptr;
     known_.clear();
     constants_.clear();
+    watch_.reset();
 }
 
 /// Runs work that is not part of the capture, and needs nothing that is. If it throws, the capture is over.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <thread>
 #include <unordered_map>
@@ -9,6 +10,7 @@
 
 #include "runtime/bounds.h"
 #include "runtime/dispatch.h"
+#include "runtime/origins.h"
 
 namespace numfuse {
 
@@ -77,6 +79,7 @@ class Capture {
     std::vector<BoundsCondition> conditions_;
     std::thread::id thread_ = std::this_thread::get_id();
     int length_ = 0;
+    std::optional<OriginWatch> watch_{std::in_place};  ///< A later profile may want the lines of the replay.
 };
 
 }  // namespace numfuse

@@ -9,6 +9,7 @@
 #include "runtime/direct.h"
 #include "runtime/evaluate.h"
 #include "runtime/limit.h"
+#include "runtime/origins.h"
 #include "runtime/step.h"
 #include "runtime/trace.h"
 
@@ -192,6 +193,7 @@ View run(const primitive::Call& call) {
 }  // namespace
 
 View dispatch(const Primitive& primitive) {
+    OriginWatch::note();
     if (Capture* capture = Capture::active()) capture->before(primitive);
     View result = std::visit([](const auto& one) { return run(one); }, primitive);
     if (Capture* capture = Capture::active()) capture->after(primitive, result);

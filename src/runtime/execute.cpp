@@ -2,8 +2,8 @@
 
 #include "runtime/devices.h"
 #include "runtime/launcher.h"
+#include "runtime/observers.h"
 #include "runtime/plan_cache.h"
-#include "runtime/report.h"
 #include "runtime/trace.h"
 
 namespace numfuse {
@@ -41,9 +41,9 @@ class Executor {
 
         launcher_.bind(kernel, snapshot_);
         // A kernel that works in place must not fail between two of its launches.
-        if (kernel.launches.size() > 1 || Profile::any_active()) launcher_.prepare(kernel, device);
-        Profile::any_active() ? launcher_.launch_timed(kernel, device, report_of(kernel, snapshot_))
-                              : launcher_.launch(kernel, device);
+        if (kernel.launches.size() > 1 || is_observed()) launcher_.prepare(kernel, device);
+        is_observed() ? launcher_.launch_timed(kernel, device, report_of(kernel, snapshot_))
+                      : launcher_.launch(kernel, device);
 
         for (int i = 0; i < results.size(); ++i) {
             if (const int donor = kernel.results[i].donor; donor >= 0)

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "core/settings.h"
 #include "core/text.h"
@@ -48,10 +49,47 @@ std::int64_t bytes_touched(const Nest& nest, const Arguments& arguments, int pla
     return bytes;
 }
 
+/// The nodes that a kernel finds in memory.
+std::set<int> stored_inputs(const Kernel& kernel, const Snapshot& snapshot) {
+    std::set<int> nodes;
+    for (const Launch& launch : kernel.launches) nodes.insert(launch.buffers.begin(), launch.buffers.end());
+    if (kernel.is_routine()) {
+        for (const Input& input : snapshot.nodes[kernel.routine]->inputs) nodes.insert(input.node->mark);
+    }
+    for (const auto [result, donor] : kernel.results) {
+        const Node& node = *snapshot.nodes[result];
+        if (node.kind == NodeKind::Write) nodes.insert(node.inputs[0].node->mark);
+    }
+    for (const auto [result, donor] : kernel.results) nodes.erase(result);
+    nodes.erase(-1);
+    return nodes;
+}
+
+/// The origins of the nodes between those and its results.
+std::set<SourceLine> origins_in(const Kernel& kernel, const Snapshot& snapshot) {
+    std::set<int> reached = stored_inputs(kernel, snapshot);
+    std::vector<const Node*> open;
+    const auto reach = [&](const Node* node) {
+        if (node != nullptr && node->is_pending() && reached.insert(node->mark).second) open.push_back(node);
+    };
+    for (const auto [result, donor] : kernel.results) reach(snapshot.nodes[result]);
+    std::set<SourceLine> lines;
+    while (!open.empty()) {
+        const Node& node = *open.back();
+        open.pop_back();
+        lines.insert(origin_of(node));
+        for (const Input& input : node.inputs) reach(input.node.get());
+    }
+    return lines;
+}
+
 }  // namespace
 
 KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
     KernelReport report{.kind = "map", .reason = std::string(describe(kernel.reason))};
+    report.device = snapshot.nodes[kernel.results[0].node]->device;
+    std::ranges::copy_if(origins_in(kernel, snapshot), std::back_inserter(report.lines), &SourceLine::is_known);
+    if (report.lines.empty()) report.run_by.emplace();
     if (kernel.is_routine()) {
         const Node& node = *snapshot.nodes[kernel.routine];
         report.kind = "library";
@@ -100,15 +138,37 @@ KernelReport report_of(const Kernel& kernel, const Snapshot& snapshot) {
     return report;
 }
 
+KernelReport report_for_replay(const Kernel& kernel, const Snapshot& snapshot) {
+    KernelReport report = report_of(kernel, snapshot);
+    if (std::erase(report.lines, current_line()) > 0) report.run_by.emplace();
+    return report;
+}
+
+std::string source_of(Kernel& kernel, Backend& device) {
+    std::string source;
+    for (Launch& launch : kernel.launches) {
+        const Executable& executable = executable_of(launch, device);
+        with_dry_arguments(launch, [&](const Arguments& arguments) { source += executable.source(arguments); });
+    }
+    return source;
+}
+
 std::vector<KernelReport> explain(std::span<const View> arrays) {
     std::vector<KernelReport> reports;
+    std::map<const Node*, int> makers;
     for_each_kernel(arrays, [&](Kernel& kernel, const Snapshot& snapshot) {
-        KernelReport& report = reports.emplace_back(report_of(kernel, snapshot));
-        for (Launch& launch : kernel.launches) {
-            const Executable& executable = executable_of(launch, backend(snapshot.nodes[0]->device));
-            with_dry_arguments(launch,
-                               [&](const Arguments& arguments) { report.source += executable.source(arguments); });
+        KernelReport report = report_of(kernel, snapshot);
+        report.source = source_of(kernel, backend(report.device));
+        report.run_by.reset();
+        std::map<int, std::int64_t> inputs;
+        for (const int position : stored_inputs(kernel, snapshot)) {
+            const Node* const node = snapshot.nodes[position];
+            if (const auto maker = makers.find(node); maker != makers.end()) inputs[maker->second] += node->bytes;
         }
+        report.inputs.assign(inputs.begin(), inputs.end());
+        for (const auto [result, donor] : kernel.results)
+            makers[snapshot.nodes[result]] = static_cast<int>(reports.size());
+        reports.push_back(std::move(report));
     });
     return reports;
 }

@@ -9,6 +9,7 @@
 #include "runtime/devices.h"
 #include "runtime/direct.h"
 #include "runtime/evaluate.h"
+#include "runtime/report.h"
 
 namespace numfuse {
 namespace {
@@ -65,6 +66,7 @@ const Input* copied_element(const Node& version) {
 }
 
 View copy_across(const View& array, Device device, const LayoutRef& layout) {
+    const Look look;
     if (array.device().is_cpu()) {
         evaluate(*array.storage);
         return upload(device, array.dtype, layout, memory(array), *array.layout);
@@ -95,6 +97,7 @@ View upload(Device device, DType dtype, const LayoutRef& layout, const std::byte
 
 void download(const View& array, std::byte* host, const Layout& host_layout) {
     if (array.size() == 0) return;
+    const Look look;
     evaluate(*array.storage);
     const bool in_order = have_same_order(*array.layout, host_layout);
     if (!in_order && array.device().is_cpu())
@@ -114,6 +117,7 @@ View transfer(const View& array, Device device, const LayoutRef& layout) {
 }
 
 Value read_element(const View& array, std::int64_t offset) {
+    const Look look;
     Capture::abandon();
     Value value;
     const int size = itemsize(array.dtype);
@@ -153,6 +157,7 @@ View borrow(DType dtype, std::byte* host, const Layout& host_layout, std::shared
 }
 
 Loan::Loan(const View& array) : storage_(array.storage) {
+    const Look look;
     Deferral::exclude(*storage_);
     settle(*storage_);
     data_ = memory(array) + array.layout->offset;

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "runtime/execute.h"
+#include "runtime/observers.h"
 
 namespace numfuse {
 
@@ -43,8 +44,7 @@ void Launcher::launch_timed(Kernel& kernel, Backend& device, KernelReport report
     const auto start = std::chrono::steady_clock::now();
     launch(kernel, device);
     device.synchronize();
-    report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    Profile::add_to_active(report);
+    announce(kernel, std::move(report), start);
 }
 
 Arguments Launcher::arguments(Launch& launch) {

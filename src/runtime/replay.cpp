@@ -5,6 +5,7 @@
 
 #include "runtime/devices.h"
 #include "runtime/evaluate.h"
+#include "runtime/observers.h"
 #include "runtime/packing.h"
 
 namespace numfuse {
@@ -67,7 +68,7 @@ Replay::Replay(const Snapshot& snapshot, std::vector<Kernel> kernels, Boundary b
     launcher_.versions = versions_;
     for (Kernel& kernel : kernels_) {
         launcher_.bind(kernel, snapshot);
-        reports_.push_back(report_of(kernel, snapshot));
+        reports_.push_back(report_for_replay(kernel, snapshot));
         launch_count_ += std::max(static_cast<int>(kernel.launches.size()), 1);
     }
     is_series_ = !device_.is_cpu() && launch_count_ >= kShortestSeries && std::ranges::all_of(kernels_, only_launches);
@@ -190,7 +191,7 @@ void Replay::prepare() {
 }
 
 void Replay::launch() {
-    if (Profile::any_active()) {
+    if (is_observed()) {
         prepare();
         for (std::size_t i = 0; i < kernels_.size(); ++i) launcher_.launch_timed(kernels_[i], *backend_, reports_[i]);
     } else if (!launch_as_one()) {

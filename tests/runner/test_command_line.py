@@ -1,5 +1,6 @@
 """The runner starts and ends a program as `python` does, and redirects only the user's imports."""
 
+import json
 import re
 import textwrap
 import tomllib
@@ -107,11 +108,21 @@ def test_the_profile_sums_a_loops_kernels(tmp_path, write):
         raise SystemExit(3)
     """
     write("main.py", code)
-    process = numfuse("--profile", "main.py", cwd=tmp_path)
-    headline, kernel, fallbacks = process.stderr.splitlines()[-3:]
-    assert (process.returncode, fallbacks) == (3, "ran in NumPy: ndarray.byteswap")
-    assert headline.startswith("numfuse: 3 kernels, ")
-    assert re.fullmatch(r" +[\d.]+ ms +3 x  reduce: .*exp.*", kernel)
+    process = numfuse("--profile", "--trace", "trace.json", "main.py", cwd=tmp_path)
+    totals, kernels, waits, fallbacks = process.stderr[process.stderr.index("numfuse: 3 kernels, ") :].split("\n\n")
+    assert (process.returncode, "a copy on" in totals) == (3, True)
+    assert re.search(r"s +3 .*% +reduce.*: .*exp.*\n +main.py:5  np.exp\(x\).sum\(\)$", kernels)
+    assert re.search(r"s +3  main.py:5  ", waits)
+    assert re.search(r"s +1  ndarray.byteswap at main.py:6  ", fallbacks)
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert sum(event.get("cat") == "kernel" for event in events) == 3
+
+
+@pytest.mark.parametrize(("name", "words"), [("main.py", "must end in .json"), ("absent/t.json", "cannot write")])
+def test_a_bad_name_for_the_trace_is_refused_before_the_program_runs(tmp_path, write, name, words):
+    write("main.py", "print('ran')")
+    process = numfuse("--trace", name, "main.py", cwd=tmp_path)
+    assert (process.returncode, process.stdout, words in process.stderr) == (2, "", True)
 
 
 def test_the_console_command_is_the_runner():

@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "core/settings.h"
 #include "runtime/host.h"
 #include "runtime/report.h"
 
@@ -67,6 +68,15 @@ TEST(Record, DropsAChainOfAnyLengthWithoutRecursion) {
     }
     array = {};
     EXPECT_EQ(record.size, before);
+}
+
+TEST(Debug, PrintsKernelsWithoutPython) {
+    testing::internal::CaptureStderr();
+    const Debug before = std::exchange(settings().debug, Debug::Kernels);
+    first_of(plus_one(dispatch(primitive::Iota{kCpu, 4000})));
+    settings().debug = before;
+    const std::string printed = testing::internal::GetCapturedStderr();
+    EXPECT_TRUE(printed.ends_with(" on cpu: map, 32000 bytes; ops: add; cut: the result was asked for\n")) << printed;
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
-"""`eval`, `explain` and `profile`."""
+"""What `explain` and `profile` count. tests/reports has how they show it."""
 
 import pytest
 
 import numfuse as nf
 from support.arrays import put, sample
+from support.engine import ON_CPU
 
 
 @pytest.fixture
@@ -24,7 +25,8 @@ def test_explain_runs_nothing_and_foretells_what_runs(x):
 
 def test_an_explanation_prints_its_kernels(x):
     lines = str(nf.explain(nf.sqrt(x) + x)).splitlines()
-    assert lines[:3] == ["1 kernel, 2 MB read and written", "  1. map, 2 MB", "     ops: sqrt add"]
+    title = "  1. map, 2 MB" if ON_CPU else f"  1. map on {x.device}, 2 MB"
+    assert lines[:3] == ["1 kernel, 2 MB read and written", title, "     ops: sqrt add"]
     assert lines[3].startswith("     cut: ")
 
 

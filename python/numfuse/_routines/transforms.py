@@ -122,6 +122,9 @@ def _on_gpu(array: ndarray, steps: list[Step], norm: str | None) -> ndarray:
     return laid_out
 
 
+_on_cpu.__qualname__ = "fft"  # As profiles list it.
+
+
 def transform(array: ndarray, steps: list[Step], norm: str | None) -> Any:
     if array.device == "cpu" or not array.size:
         return run_quietly(_on_cpu, (array, steps, norm), {})
