@@ -19,7 +19,7 @@ option(NUMFUSE_TESTS "Build the C++ tests" OFF)
 include(cmake/layer.cmake)
 include(cmake/embed.cmake)
 
-foreach(layer core ops ir cpu cuda graph plan runtime array grad export)
+foreach(layer core ops ir cpu cuda graph plan runtime array grad nn export)
     add_subdirectory(src/${layer})
 endforeach()
 if(NUMFUSE_PYTHON)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
-LAYERS = [["core"], ["ops"], ["ir"], ["cpu", "cuda"], ["graph"], ["plan"], ["runtime"], ["array"], ["grad", "export"]]
-DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
+LAYERS = ["core", "ops", "ir", "cpu cuda", "graph", "plan", "runtime", "array", "grad export", "nn"]
+DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer.split()}
 
 
 def test_every_folder_has_a_place():

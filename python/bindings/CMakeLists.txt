@@ -8,7 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_core PRIVATE numfuse_grad numfuse_export Python::NumPy)
+target_link_libraries(_core PRIVATE numfuse_nn numfuse_export Python::NumPy)
 target_compile_options(_core PRIVATE -Wall -Wextra)
 if(numfuse_precompiled)
     target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> ${numfuse_precompiled})

@@ -49,7 +49,7 @@ void bind_array_type(nb::module_& module);
 void bind_scalar_type(nb::module_& module);
 void bind_ufuncs(nb::module_& module);
 void bind_function_type(nb::module_& module);
-void bind_convolution(nb::module_& module);
+void bind_nn(nb::module_& module);
 void bind_creation(nb::module_& module);
 void bind_manipulation(nb::module_& module);
 void bind_picking(nb::module_& module);

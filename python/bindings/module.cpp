@@ -34,7 +34,7 @@ NB_MODULE(_core, module) {
     bind_array_type(module);
     bind_scalar_type(module);
     bind_ufuncs(module);
-    bind_convolution(module);
+    bind_nn(module);
     bind_creation(module);
     bind_manipulation(module);
     bind_picking(module);

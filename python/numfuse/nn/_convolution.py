@@ -10,7 +10,7 @@ import numpy as np
 from numfuse import _core
 from numfuse._core import ndarray
 
-from ._options import Padding, Steps, paddings, per_axis
+from ._options import Padding, Steps, Window, window
 
 
 def conv(
@@ -52,9 +52,5 @@ def conv_weight_grad(
     return _core.conv_weight_grad(x, dy, w_shape, _window(x, stride, padding, dilation), groups)
 
 
-def _window(image: Any, stride: Steps, padding: Padding, dilation: Steps) -> list[tuple[int, int, int, int]]:
-    rank = (image.ndim if isinstance(image, ndarray) else np.ndim(image)) - 2
-    if rank < 1:
-        return []
-    steps = zip(per_axis("stride", stride, rank), per_axis("dilation", dilation, rank), strict=True)
-    return [(*step, *ends) for step, ends in zip(steps, paddings(padding, rank), strict=True)]
+def _window(image: Any, stride: Steps, padding: Padding, dilation: Steps) -> Window:
+    return window((image.ndim if isinstance(image, ndarray) else np.ndim(image)) - 2, stride, padding, dilation)

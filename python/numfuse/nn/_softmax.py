@@ -8,45 +8,21 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
 from .._core import ndarray
-from .._host import untraced
-from ._layer import floats, real_array, rounded_like, widened, with_gradient
+from ._layer import floats, real_array, rounded_like, widened
 
-_exp, _log, _maximum = (_core.ufuncs[name] for name in ("exp", "log", "maximum"))
+_maximum = _core.ufuncs["maximum"]
 
 Axes = int | tuple[int, ...] | None
 
 
-def _peak(x: ndarray, axis: Axes) -> ndarray:
-    """The result does not depend on it, so it needs no gradient."""
-    return _core.max(untraced(x), axis, keepdims=True, initial=None if x.size else -math.inf)
-
-
-def _softmax(x: ndarray, axis: Axes, allows_no_choice: bool = False) -> ndarray:
-    def forward(x: ndarray) -> ndarray:
-        wide = widened(x)
-        peak = _peak(wide, axis)
-        weights = _exp(wide - (_maximum(peak, np.finfo(wide.dtype).min) if allows_no_choice else peak))
-        total = weights.sum(axis, keepdims=True)  # At least 1, unless all are 0.
-        return rounded_like(x, weights / (_maximum(total, 1) if allows_no_choice else total))
-
-    def backward(g: ndarray, y: ndarray, x: ndarray) -> tuple[ndarray]:
-        g = widened(g)
-        return (y * (g - (g * y).sum(axis, keepdims=True)),)
-
-    return with_gradient(forward, backward, x)
-
-
 def softmax(x: Any, axis: Axes = -1) -> ndarray:
     """`exp(x)`, scaled to sum to 1 along the axis."""
-    return _softmax(floats("softmax", x), axis)
+    return _core.softmax(real_array("softmax", x), axis, False)
 
 
 def log_softmax(x: Any, axis: Axes = -1) -> ndarray:
     """The logarithm of `softmax`, which does not underflow as that does."""
-    x = floats("log_softmax", x)
-    wide = widened(x)
-    shifted = wide - _peak(wide, axis)
-    return rounded_like(x, shifted - _log(_exp(shifted).sum(axis, keepdims=True)))
+    return _core.log_softmax(real_array("log_softmax", x), axis)
 
 
 def _log_likelihood(log_p: ndarray, labels: ndarray, axis: int) -> ndarray:
@@ -120,5 +96,5 @@ def attention(q: Any, k: Any, v: Any, *, mask: Any = None, causal: bool = False,
     if causal:
         queries, keys = (_core.arange(extent, dtype=np.int32, device=q.device) for extent in scores.shape[-2:])
         scores = _core.where(keys <= queries[:, None], scores, -math.inf)
-    attended: ndarray = rounded_like(products, _softmax(scores, -1, allows_no_choice=mask is not None)) @ v
+    attended: ndarray = rounded_like(products, _core.softmax(scores, -1, mask is not None)) @ v
     return attended

@@ -3,9 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...nn._windows import Axis
 from .._limits import checked_shape
 from .._registry import Ints, one_of, require
+
+
+class Axis(NamedTuple):
+    """Window `i` has the elements `i * stride + tap * dilation - before`, where there are such."""
+
+    extent: int
+    windows: int
+    taps: int
+    stride: int = 1
+    dilation: int = 1
+    before: int = 0
 
 
 class Window(NamedTuple):

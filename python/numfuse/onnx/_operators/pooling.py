@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from ...nn._windows import fold, windows
+from ..._core import max_of_taps, min_of_taps, sum_of_taps, windows
 from .._limits import MOST_ON_HOST, checked_shape
 from .._registry import Ints, Tensor, operator, require
 from .._values import on_device
@@ -15,23 +15,21 @@ from ._common import flat_index, like, lowest, widened
 from ._windows import Window, per_axis, slide
 from .indexing import scatter_elements
 
-_add, _maximum, _minimum = (_core.ufuncs[name] for name in ("add", "maximum", "minimum"))
-
 
 def _space(x: Tensor) -> tuple[int, ...]:
     require(x.ndim >= 2, f"the input must have shape (N, C, ...), not {x.shape}")
     return tuple(range(2, x.ndim))
 
 
-def _pool(op: Any, x: Tensor, window: Window, fill: Any) -> Tensor:
-    return fold(op, windows(x, window.axes, fill), len(window.axes))
+def _pool(fold: Any, x: Tensor, window: Window, fill: Any) -> Tensor:
+    return fold(windows(x, window.axes, fill), len(window.axes))
 
 
 def _winners(x: Tensor, y: Tensor, window: Window, is_column_major: bool) -> Tensor:
     """The place in all of `x` of each window's first greatest element."""
     places = windows(_core.arange(x.size).reshape(x.shape), window.axes, x.size)
     taps = windows(x, window.axes, lowest(x.dtype))
-    first = fold(_minimum, _core.where((taps == y) | (taps != taps), places, x.size), len(window.axes))
+    first = min_of_taps(_core.where((taps == y) | (taps != taps), places, x.size), len(window.axes))
     if not is_column_major:
         return first
     extents = x.shape[2:]
@@ -42,7 +40,7 @@ def _winners(x: Tensor, y: Tensor, window: Window, is_column_major: bool) -> Ten
 @operator("MaxPool")
 def max_pool(x: Tensor, *, outputs: int, storage_order: int = 0, **steps: Any) -> Tensor:
     window = slide(x.shape[2:], **steps)
-    y = _pool(_maximum, x, window, lowest(x.dtype))
+    y = _pool(max_of_taps, x, window, lowest(x.dtype))
     return (y, _winners(x, y, window, bool(storage_order))) if outputs > 1 else y
 
 
@@ -56,14 +54,14 @@ def average_pool(x: Tensor, *, count_include_pad: int, **steps: Any) -> Tensor:
         low, high = (-before, axis.extent + after) if count_include_pad else (0, axis.extent)
         count = ((places >= low) & (places < high)).sum(axis=1)
         counts.append(count[:1] if (count == count[0]).all() else count)
-    total = _pool(_add, widened(x), window, 0)
+    total = _pool(sum_of_taps, widened(x), window, 0)
     return like(x, total / on_device(like(total, functools.reduce(np.multiply, np.ix_(*counts)))))
 
 
 @operator("LpPool")
 def norm_pool(x: Tensor, *, p: int, **steps: Any) -> Tensor:
     require(p > 0, f"p must be positive, not {p}")
-    return like(x, _pool(_add, np.abs(widened(x)) ** p, slide(x.shape[2:], **steps), 0) ** (1 / p))
+    return like(x, _pool(sum_of_taps, np.abs(widened(x)) ** p, slide(x.shape[2:], **steps), 0) ** (1 / p))
 
 
 @operator("GlobalAveragePool")

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from ... import _core, fft
-from ...nn._windows import Axis, windows
+from ..._core import windows
 from .._limits import checked_shape
 from .._registry import Tensor, operator, require
 from ._common import like, widened
+from ._windows import Axis
 
 
 def _numbers(x: Tensor) -> Tensor:

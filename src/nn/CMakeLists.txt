@@ -1,0 +1,1 @@
+numfuse_layer(nn USES grad)
