@@ -86,9 +86,11 @@ class Summer {
         for (const std::int64_t index : std::span(reader.read(0, table_.count), table_.count))
             ++slots_[wrapped(index, table_.rows)];
         const Nest& nest = program_.nest;
-        const int quiet_limit = nest.scatter.value().target == nest.instructions[nest.scatter.value().value].dtype
-                                    ? kMostUpdatesOfAQuietRow
-                                    : 0;
+        const Scatter& scatter = nest.scatter.value();
+        // float16 updates arrive as float32, so they cannot be added right in their target.
+        const bool sums_in_target =
+            scatter.target == nest.instructions[scatter.value].dtype && scatter.target != DType::Float16;
+        const int quiet_limit = sums_in_target ? kMostUpdatesOfAQuietRow : 0;
         busy_rows_ = 0;
         for (int& slot : slots_) {
             slot = slot == 0            ? kUntouched

@@ -119,6 +119,16 @@ def test_up_to_1024_indices_give_numpys_bits(agree, dtype):
     )
 
 
+@pytest.mark.parametrize("source", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("target", ["float16", "float32", "float64"])
+def test_long_sums_into_wide_rows_that_get_few_updates_or_many(agree, target, source):
+    def body(xp, table, rows, values):
+        xp.add.at(table[:96], rows, values)
+
+    rows = np.random.default_rng(0).integers(96, size=3000)
+    agree(body, np.ones((100, 16), target), rows, (np.arange(3000 * 16).reshape(-1, 16) % 7).astype(source))
+
+
 def test_many_fractions_added_to_integers_are_truncated_each_time(agree):
     agree(lambda xp, *inputs: xp.add.at(*inputs), sample(10, "int32"), sample(5000, "int64"), sample(5000, seed=1) - 5)
 
