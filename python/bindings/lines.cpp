@@ -106,7 +106,8 @@ void find_lines_in_python(const nb::list& hidden, const nb::list& libraries) {
 }
 
 nb::str file_of(const SourceLine& line) {
-    return nb::borrow<nb::str>(own(PyUnicode_DecodeUTF8(line.file.data(), std::ssize(line.file), kSurrogates)));
+    const std::string name(line.file);
+    return nb::borrow<nb::str>(own(PyUnicode_DecodeUTF8(name.data(), std::ssize(name), kSurrogates)));
 }
 
 }  // namespace numfuse::np::python

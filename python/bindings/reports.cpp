@@ -47,7 +47,7 @@ void bind_kernel(nb::module_& module) {
 }
 
 nb::list tallies_of(const Profile& profile) {
-    // A copy: making objects may run a finaliser, and that a kernel.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): making objects may run a finaliser, which adds some
     const std::vector<Profile::Tally> tallies = profile.tallies();
     nb::list rows;
     for (const auto& [subject, count, bytes, time] : tallies) {

@@ -32,9 +32,8 @@ std::size_t hash_of(const Profile::Subject& subject) {
         for (const std::string& op : kernel->ops) add(op);
         for (const SourceLine& line : kernel->lines) add(line.number);
         add(kernel->run_by.value_or(SourceLine()).number);
-    } else {
-        add(std::get<Stall>(subject).line.number);
     }
+    if (const auto* stall = std::get_if<Stall>(&subject)) add(stall->line.number);
     return hash;
 }
 

@@ -23,7 +23,7 @@ def _slice_of(tally: Tally) -> tuple[str, str, dict[str, Any]]:
         kernel = tally.kernel
         details = {"device": str(kernel._device), "ops": " ".join(kernel.ops), "cut": kernel.reason}
         name = words.shortened(f"{kernel.kind}: {words.ops(kernel)}", _LONGEST_NAME)
-        return name, "kernel", details | {"source": "\n".join(words.origins(kernel))}
+        return name, "kernel", details | {"source": "; ".join(words.origins(kernel))}
     details = {"source": words.quoted((tally.file, tally.line))}
     if isinstance(tally, Fallback):
         return f"NumPy: {tally.function}", "fallback", details
