@@ -117,7 +117,10 @@ void Look::begin() {
 
 void Look::end() {
     const std::optional<OpenLook> look = std::exchange(open_look, std::nullopt);
-    if (look.has_value() && look->has_waited) Profile::add_stall({}, look->start);
+    try {
+        if (look.has_value() && look->has_waited) Profile::add_stall({}, look->start);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): with no memory for it, the wait goes unlisted
+    }
 }
 
 }  // namespace numfuse
