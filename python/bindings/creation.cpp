@@ -147,7 +147,11 @@ std::int64_t range_length(nb::handle start, nb::handle stop, nb::handle step) {
 }
 
 nb::object range(const Arguments& arguments) {
-    auto [start, stop, step, given_dtype, device] = arguments.first<5>();
+    auto [start, stop, step, given_dtype, device, named_start] = arguments.first<6>();
+    if (named_start != nullptr) {
+        if (start != nullptr || stop == nullptr) throw NotNative();
+        start = named_start;
+    }
     if (!is_given(stop)) stop = std::exchange(start, nullptr);
     if (!is_given(stop)) throw NotNative();
 
@@ -181,7 +185,7 @@ constexpr std::array kFunctions{
     Function{"array", "object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0, device=None", array},
     Function{"asarray", "a, dtype=None, order=None, *, device=None, copy=None", asarray},
     Function{"ndarray.to_device", "self, device, /, *, stream=None", to_device},
-    Function{"arange", "start=0, stop=None, step=1, dtype=None, *, device=None", range},
+    Function{"arange", "start_or_stop=0, /, stop=None, step=1, dtype=None, *, device=None, start=0", range},
     Function{"empty", kShaped, [](const Arguments& given) { return shaped(nullptr, given); }},
     Function{"zeros", kShaped, [](const Arguments& given) { return shaped(Py_False, given); }},
     Function{"ones", kShaped, [](const Arguments& given) { return shaped(Py_True, given); }},

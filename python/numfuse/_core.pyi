@@ -421,12 +421,14 @@ def full_like(
     device: _DeviceLike | None = None,
 ) -> ndarray: ...
 def arange(
-    start: Any = ...,
+    start_or_stop: Any = ...,
+    /,
     stop: Any = None,
     step: Any = None,
     dtype: DTypeLike | None = None,
     *,
     device: _DeviceLike | None = None,
+    start: Any = ...,
 ) -> ndarray: ...
 def copy(a: ArrayLike, order: _Order = "K", subok: bool = False) -> ndarray: ...
 def copyto(dst: ndarray, src: ArrayLike, casting: _Casting = "same_kind", where: ArrayLike = True) -> None: ...

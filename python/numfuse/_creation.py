@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core, _queries
-from ._composing import along, composed, device_of, native_dtype, operand, operands, own, require
+from ._composing import along, composed, device_of, laid_out_as, native_dtype, operand, operands, own, require
 from ._core import Device, ndarray
 from ._host import adopt
 
@@ -51,13 +51,19 @@ def count_up(count: SupportsIndex, dtype: DTypeLike, device: Device | str | None
     return _core.arange(count, device=device).astype(dtype, copy=False)
 
 
+def _converted(array: ndarray, dtype: np.dtype[Any]) -> ndarray:
+    """Laid out as a ufunc's result, which for a broadcast array is not as `astype` has it."""
+    converted: ndarray = _core.ufuncs["positive"](array, dtype=dtype)
+    return converted if array.ndim else converted[...]
+
+
 def _ends(start: ArrayLike, stop: ArrayLike, device: Device | None) -> list[Any]:
     """In the inexact dtype that they share. Numbers stay on the host, where arithmetic on them is no kernel."""
     ends: list[Any] = [start, stop]
     if not all(type(end) in (int, float, complex) or isinstance(end, np.number) for end in ends):
         ends = [end if type(end) in (int, float, complex) else operand(end, device) for end in ends]
     dtype = native_dtype(np.result_type(*(getattr(end, "dtype", end) for end in ends), 1.0))
-    return [end.astype(dtype) if isinstance(end, ndarray) else dtype.type(end) for end in ends]
+    return [_converted(end, dtype) if isinstance(end, ndarray) else dtype.type(end) for end in ends]
 
 
 def _with_points_along(points: ndarray, axis: SupportsIndex) -> ndarray:
@@ -94,9 +100,11 @@ def linspace(
         points = _core.where(step.all(), counts * step, counts / intervals * span)
     else:
         points = counts * step if step else counts / intervals * span
-    points = points + first
+    model, points = points, points + first
     if endpoint and intervals > 0:
         points = _core.where(index == intervals, last, points)
+    if points.ndim > 1 and points.strides != model.strides:
+        points = laid_out_as(model, points)
     if dtype is not None:
         final = native_dtype(dtype)
         points = (_core.ufuncs["floor"](points) if final.kind in "iu" else points).astype(final, copy=False)

@@ -9,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
+from ._composing import cut, laid_out_as
 from ._core import ndarray, ufunc
 from ._fallback import run_in_numpy
 from ._host import is_native, snapshot
@@ -164,7 +165,11 @@ def reduceat(
     are_consecutive = self.__name__ != "power" and (starts[1:] >= starts[:-1]).all()
     fold = _fold_consecutive_segments if are_consecutive else _fold_segments
     totals = moveaxis(fold(self, moveaxis(wide, axis, 0), starts), 0, axis)
-    return _deliver(totals.astype(terms.dtype, "C"), out, f"{self.__name__}.reduceat")
+    # NumPy's result lies as that of a ufunc does, whose operand does not move along the axis.
+    model = _core.broadcast_to(cut(source, axis, 0, 1), totals.shape)
+    return _deliver(
+        laid_out_as(model == model, totals.astype(terms.dtype, copy=False)), out, f"{self.__name__}.reduceat"
+    )
 
 
 def outer(self: ufunc, A: ArrayLike, B: ArrayLike, /, **options: Any) -> Any:

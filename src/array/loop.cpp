@@ -58,8 +58,17 @@ std::optional<DType> ldexp_loop(const Input& mantissa, const Input& exponent) {
     return narrowest_loop(Op::ldexp, {&mantissa, 1});
 }
 
+/// Beside another operand, NumPy makes an int64 of a Python int before it asks for its truth.
+DType logical_loop(Inputs inputs) {
+    const auto is_huge = [](const Input& input) { return input.weak == Weak::Int && input.dtype != DType::Int64; };
+    if (inputs.size() > 1 && std::ranges::any_of(inputs, is_huge)) {
+        fail(ErrorKind::Overflow, "Python int too large to convert to C long");
+    }
+    return DType::Bool;
+}
+
 std::optional<DType> natural_loop(Op op, Inputs inputs) {
-    if (is_logical(op)) return DType::Bool;
+    if (is_logical(op)) return logical_loop(inputs);
     if (op == Op::ldexp) return ldexp_loop(inputs[0], inputs[1]);
     if (op == Op::divide || never_widens(op)) {
         const DType common = common_dtype(inputs);

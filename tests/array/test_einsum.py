@@ -42,6 +42,11 @@ def test_ellipses_and_extents_of_one_broadcast(agree):
     agree(body, whole((2, 1, 3, 6)), whole((3, 6, 7), seed=1))
 
 
+@pytest.mark.parametrize("equation", ["ij,jk->", "ij,jk->k", "ij,jk->j"])
+def test_a_sum_of_no_terms_is_zero_whatever_the_other_operand_holds(agree, equation):
+    agree(lambda xp, a, b: xp.einsum(equation, a, b), np.ones((0, 2)), np.array([[np.nan, 1], [np.inf, 2]]))
+
+
 def test_labels_may_be_lists_of_numbers(agree):
     def body(xp, a, b):
         return xp.einsum(a, [..., 30, 1], b, [1, 2]), xp.einsum(a, [0, 1, 2], b, [2, 3], [3, 0]), xp.einsum(b, [1, 0])

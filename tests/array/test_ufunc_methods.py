@@ -218,3 +218,8 @@ def test_outer(agree, size):
         return xp.subtract.outer(x, y), xp.divmod.outer(y, x[0, :2]), xp.less.outer(x.T, x[:, :2]), numbers
 
     agree(body, sample((3, size), "int16"), sample(4))
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_reduceat_lays_its_result_out_as_numpy_does(agree, axis):
+    agree(lambda xp, x: xp.add.reduceat(x.transpose(2, 0, 1), [0, 2], axis), sample((3, 4, 5), "int32"))

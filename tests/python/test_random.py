@@ -215,6 +215,7 @@ def test_results_are_of_the_kind_that_numpys_are(call, rng):
         lambda rng: rng.choice(2, 2, False, [1, 0]),
         lambda rng: rng.permutation(np.ones(3), 1),
         lambda rng: rng.shuffle([1, 2], 1),
+        lambda rng: rng.shuffle(nf.ones(3)[0]),
     ],
 )
 def test_bad_arguments_are_refused_as_numpy_refuses_them(call, rng, refuse):

@@ -204,7 +204,10 @@ def einsum(
     working = np.dtype(np.float32) if len(arrays) > 2 and common == np.float16 else common
     layouts = tuple([_Operand(labels, array.shape, array.strides) for array, labels in labelled])
     compute = _plan(layouts, output, _way(optimize), out is None and order == "K")
-    result = compute([array if array.dtype == working else array.astype(working) for array, _ in labelled])
+    factors = [array if array.dtype == working else array.astype(working) for array, _ in labelled]
+    if not all(factor.size for factor in factors):  # There are no terms, so an empty sum must not meet a NaN.
+        factors = [_core.zeros_like(factor) for factor in factors]
+    result = compute(factors)
     if working is not common:
         result = result.astype(common)
     if out is not None:

@@ -137,11 +137,6 @@ def _count(array: ndarray, axis: Axes, dtype: DTypeLike | None, keepdims: bool, 
     return present.sum(axis, keepdims=keepdims, where=where)
 
 
-def _mean(array: ndarray, axis: Axes, dtype: DTypeLike | None, keepdims: bool, where: ArrayLike) -> Any:
-    total = _without_nan(array, 0).sum(axis, dtype, keepdims=keepdims, where=where)
-    return divide_by_count(total, _count(array, axis, dtype, keepdims, where))
-
-
 @composed
 def nanmean(
     a: ArrayLike,
@@ -155,7 +150,8 @@ def nanmean(
     array = operand(a)
     if array.dtype.kind not in "fc":
         return array.mean(axis, dtype, out, keepdims, where=where)
-    return deliver(_mean(array, axis, dtype, keepdims, where), out)
+    count = _count(array, axis, dtype, keepdims, where)
+    return deliver(divide_by_count(nansum(array, axis, dtype, keepdims=keepdims, where=where), count), out)
 
 
 @composed
@@ -174,9 +170,13 @@ def nanvar(
     array = operand(a)
     if array.dtype.kind not in "fc":
         return _statistics.var(array, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction)
-    offsets = array - (_mean(array, axis, dtype, True, where) if mean is None else mean)
+    count = _count(array, axis, dtype, keepdims, where)
+    if mean is None:
+        total = nansum(array, axis, dtype, keepdims=True, where=where)
+        mean = divide_by_count(total, count.reshape(total.shape))
+    offsets = array - mean
     squares = squared_magnitude(_core.where(_isnan(array), 0, offsets.astype(array.dtype, copy=False)))
-    freedom = _count(array, axis, dtype, keepdims, where) - correction_of(ddof, correction)
+    freedom = count - correction_of(ddof, correction)
     variance = divide_by_count(squares.sum(axis, dtype, keepdims=keepdims, where=where), freedom)
     return deliver(_core.where(freedom > 0, variance, np.nan), out)
 

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._composing import composed, deliver, in_c_order, operand, prefer_numpy, require
+from .._composing import composed, deliver, in_c_order, laid_out_as, operand, prefer_numpy, require
 from .._core import ndarray
 from .._host import map_nested, snapshot
 from .._statistics import Axes
@@ -30,7 +30,9 @@ class _Lines:
         self._shape = array.shape
         self._axes = tuple(range(array.ndim)) if axis is None else normalize_axis_tuple(axis, array.ndim)
         length = math.prod(array.shape[position] for position in self._axes)
-        self.values = _core.sort(moveaxis(array, self._axes, range(-len(self._axes), 0)).reshape(-1, length))
+        moved = moveaxis(array, sorted(self._axes), range(-len(self._axes), 0))
+        self._unsorted = moved.reshape(*moved.shape[: array.ndim - len(self._axes)], length)
+        self.values = _core.sort(self._unsorted.reshape(-1, length))
         self._skips_nan = skips_nan
         self.last = _core.full(1, length - 1, device=array.device)
         if skips_nan:
@@ -42,14 +44,23 @@ class _Lines:
         starts = _core.arange(0, count * length, length, device=positions.device)
         return self.values.take(starts + positions.astype(np.intp), mode="clip")
 
-    def finish(self, result: ndarray, out: ndarray | None, keepdims: bool) -> Any:
+    def finish(self, result: ndarray, out: ndarray | None, keepdims: bool, keeps_order: bool = False) -> Any:
+        """In NumPy's layout: the operand's if it `keeps_order`, and else C's, with NaN-free quantiles side by side."""
         if self.values.dtype.kind == "f" and not self._skips_nan:
             result = _core.where(_isnan(self.values[:, -1]), np.nan, result)
+        if keeps_order:
+            result = laid_out_as(self._unsorted[..., 0], result.reshape(self._unsorted.shape[:-1]))
+            return self._shaped(result, (), out, keepdims)
+        result = moveaxis(in_c_order(moveaxis(result, -1, 0)), 0, -1) if self._skips_nan else in_c_order(result)
+        return self._shaped(result, result.shape[:-1], out, keepdims)
+
+    def _shaped(self, result: ndarray, leading: tuple[int, ...], out: ndarray | None, keepdims: bool) -> Any:
         if keepdims:
             shape = [1 if axis in self._axes else extent for axis, extent in enumerate(self._shape)]
         else:
             shape = [extent for axis, extent in enumerate(self._shape) if axis not in self._axes]
-        return deliver(in_c_order(result).reshape([*result.shape[:-1], *shape]), out)
+        result = result.reshape([*leading, *shape])
+        return result if keepdims and out is None else deliver(result, out)
 
 
 def _median(lines: _Lines) -> ndarray:
@@ -62,7 +73,7 @@ def median(
     a: ArrayLike, axis: Axes = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> Any:
     lines = _Lines(a, axis, skips_nan=False)
-    return lines.finish(_median(lines), out, keepdims)
+    return lines.finish(_median(lines), out, keepdims, keeps_order=True)
 
 
 @composed

@@ -139,9 +139,9 @@ def permutation(stream: Stream, x: Any, axis: int) -> Any:
 
 def shuffle(stream: Stream, x: Any, axis: int) -> None:
     if isinstance(x, ndarray | np.ndarray):
+        len(x)  # Refuses an array with no axes.
         if not (x._writeable if isinstance(x, ndarray) else x.flags.writeable):
             raise ValueError("array is read-only")
-        len(x)  # Refuses an array with no axes.
         count = x.shape[normalize_axis_index(axis, x.ndim)]
         x[...] = _take(x, _order(stream, (count,), device_of(x) or CPU), axis)
     elif not isinstance(x, MutableSequence):
