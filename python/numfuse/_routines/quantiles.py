@@ -18,6 +18,7 @@ __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", 
 
 _ceil, _floor, _isnan, _rint = (_core.ufuncs[name] for name in ("ceil", "floor", "isnan", "rint"))
 _ROUNDINGS = {"lower": _floor, "higher": _ceil, "nearest": _rint}
+_FEWEST_LOOPED_OVER = 600
 
 
 class _Lines:
@@ -44,22 +45,20 @@ class _Lines:
         starts = _core.arange(0, count * length, length, device=positions.device)
         return self.values.take(starts + positions.astype(np.intp), mode="clip")
 
-    def finish(self, result: ndarray, out: ndarray | None, keepdims: bool, keeps_order: bool = False) -> Any:
-        """In NumPy's layout: the operand's if it `keeps_order`, and else C's, with NaN-free quantiles side by side."""
+    def _laid_out(self, result: ndarray, is_median: bool) -> ndarray:
+        """As NumPy's is. That passes over NaN by a loop over the lines, but for the medians of short ones."""
+        if is_median and not (self._skips_nan and self.values.shape[1] >= _FEWEST_LOOPED_OVER):
+            return laid_out_as(self._unsorted[..., 0], result.reshape(self._unsorted.shape[:-1]))
+        return moveaxis(in_c_order(moveaxis(result, -1, 0)), 0, -1) if self._skips_nan else in_c_order(result)
+
+    def finish(self, result: ndarray, out: ndarray | None, keepdims: bool, is_median: bool = False) -> Any:
         if self.values.dtype.kind == "f" and not self._skips_nan:
             result = _core.where(_isnan(self.values[:, -1]), np.nan, result)
-        if keeps_order:
-            result = laid_out_as(self._unsorted[..., 0], result.reshape(self._unsorted.shape[:-1]))
-            return self._shaped(result, (), out, keepdims)
-        result = moveaxis(in_c_order(moveaxis(result, -1, 0)), 0, -1) if self._skips_nan else in_c_order(result)
-        return self._shaped(result, result.shape[:-1], out, keepdims)
-
-    def _shaped(self, result: ndarray, leading: tuple[int, ...], out: ndarray | None, keepdims: bool) -> Any:
         if keepdims:
             shape = [1 if axis in self._axes else extent for axis, extent in enumerate(self._shape)]
         else:
             shape = [extent for axis, extent in enumerate(self._shape) if axis not in self._axes]
-        result = result.reshape([*leading, *shape])
+        result = self._laid_out(result, is_median).reshape([*result.shape[:-1], *shape])
         return result if keepdims and out is None else deliver(result, out)
 
 
@@ -73,7 +72,7 @@ def median(
     a: ArrayLike, axis: Axes = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> Any:
     lines = _Lines(a, axis, skips_nan=False)
-    return lines.finish(_median(lines), out, keepdims, keeps_order=True)
+    return lines.finish(_median(lines), out, keepdims, is_median=True)
 
 
 @composed
@@ -81,7 +80,7 @@ def nanmedian(
     a: ArrayLike, axis: Axes = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> Any:
     lines = _Lines(a, axis, skips_nan=True)
-    return lines.finish(_median(lines), out, keepdims)
+    return lines.finish(_median(lines), out, keepdims, is_median=True)
 
 
 def _fractions(q: ArrayLike, whole: int) -> NDArray[Any]:
