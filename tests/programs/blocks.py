@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import textwrap
 import zlib
 
 from .program import Step
@@ -17,7 +18,7 @@ def _chance(code, probability):
 def _block(lines):
     """A line that defines the fused function, once in a scope's life, and calls it."""
     dropped = [line.removeprefix("del ") for line in lines if line.startswith("del ")]
-    made = [match[1] for line in lines if (match := re.match(r"(v\d+) = ", line))]
+    made = [match[1] for line in lines if (match := re.search(r"^(v\d+) = ", line, re.MULTILINE))]
     body = [line for line in lines if not line.startswith("del ") or line.removeprefix("del ") in made]
     used = sorted(set(re.findall(r"\bv\d+\b", "\n".join(body))) - set(made))
     captured = [name for name in used if _chance(name + lines[0], 0.1)]
@@ -29,7 +30,7 @@ def _block(lines):
         "    @xp.fuse",
         f"    def {function}({arguments}):",
         *(f"        global {name}" for name in captured),
-        *(f"        {line}" for line in body),
+        *(textwrap.indent(line, " " * 8) for line in body),
         f"        return [{results}]",
         f"[{results}] = {function}({arguments})",
         *(f"del {name}" for name in dropped if name not in made),

@@ -58,7 +58,7 @@ class Expressions:
         return self.rng.random() < probability
 
     def value(self, code):
-        return eval(code, self.scopes[0])
+        return self.scopes[0].value(code)
 
     def kind(self, *codes):
         return np.result_type(*map(self.value, codes)).kind
@@ -68,7 +68,7 @@ class Expressions:
 
     def broadcast(self, *codes):
         """The common shape in each scope. It is a ValueError if there is none."""
-        shapes = [np.broadcast_shapes(*(np.shape(eval(code, scope)) for code in codes)) for scope in self.scopes]
+        shapes = [np.broadcast_shapes(*(np.shape(scope.value(code)) for code in codes)) for scope in self.scopes]
         if max(map(math.prod, shapes)) > self.limit:
             raise Rejected
         return shapes
@@ -124,6 +124,12 @@ class Expressions:
             ]
             + [f"{code}.real", f"{code}.imag"] * (4 if self.kind(code) == "c" else 0)
         )
+
+    def small_view(self, code):
+        """A broadcast may be far too large to compute with."""
+        view = self.view(code)
+        self.broadcast(view)
+        return view
 
     def partner(self, code, within=False):
         """An array that broadcasts with `code`; `within` its shape, if asked."""

@@ -8,8 +8,10 @@ import numpy as np
 from support.arrays import DTYPES
 
 from .expressions import OPERATORS, Rejected
-from .indexing import Indexing
-from .program import ERRORS, Inexact, Program, Scope, Step
+from .gradients import Gradients
+from .oracle import numpy
+from .program import ERRORS, Inexact, Program, Scope, Setup, Step
+from .table import ROWS
 
 EXTENTS = [1, 2, 3, 3, 4, 5, 16, 17, 33, 64, 65, 128, 257, 513, 1000, 1024, 4096, 5001, 70_001, 300_007]
 REDUCTIONS = ["sum"] * 6 + ["max", "min", "mean"] * 2 + ["prod", "var", "any", "all", "argmin", "argmax"]
@@ -30,10 +32,11 @@ def choose_arguments(rng, limit):
     return tuple(map(tuple, runs))
 
 
-class Writer(Indexing):
+class Writer(Gradients):
     """Each method in `WEIGHTS` proposes the next line."""
 
     made = 0
+    rows = ROWS
 
     def new(self, code, inexact=None, prefix="v"):
         name = f"{prefix}{self.made}"
@@ -69,7 +72,7 @@ class Writer(Indexing):
         return self.new(f"{source}.view({self.rng.choice(same_size if self.chance(0.5) else DTYPES[1:])!r})")
 
     def compute(self):
-        source = self.view(self.array()) if self.chance(0.25) else self.variable()
+        source = self.small_view(self.array()) if self.chance(0.25) else self.variable()
         if self.chance(0.07):
             return self.new(f"{source}.copy({self.rng.choice('CFK')!r})")
         return self.new(self.map(source, self.rng.choice([1, 1, 2, 3])))
@@ -90,11 +93,14 @@ class Writer(Indexing):
         else:
             operands = (source, self.same_shape(source) if self.chance(0.7) else self.number("f"))
             name = "multiply" if self.kind(*operands) == "c" else self.rng.choice(["maximum", "minimum", "hypot"])
-        return self.new(f"xp.{name}({', '.join(operands)})", Inexact(name, operands))
+        named = tuple(zip("xy", operands, strict=False))
+        rule = "zeros" if name in ("maximum", "minimum") else "ulps"
+        formula = f"xp.{name}({', '.join(letter for letter, _ in named)})"
+        return self.new(f"xp.{name}({', '.join(operands)})", Inexact(rule, formula, named))
 
     def reduce(self):
         source = self.variable(lambda value: value.ndim)
-        source = self.rng.choice([source] * 3 + [self.view(source), self.map(source, 1)])
+        source = self.rng.choice([source] * 3 + [self.small_view(source), self.map(source, 1)])
         ndim, kind = self.value(source).ndim, self.kind(source)
         name = self.rng.choice(REDUCTIONS)
         axes = [None, -1, -1, 0, self.rng.randrange(max(ndim, 1))]
@@ -107,7 +113,11 @@ class Writer(Indexing):
         if name == "sum" and kind != "c" and self.chance(0.15):
             text += ", dtype='float64'" if kind == "f" else f", dtype={self.rng.choice(['int8', 'uint32'])!r}"
         exact = name in ("any", "all", "argmin", "argmax") or (kind in "biu" and name not in ("mean", "var"))
-        return self.new(f"{source}.{name}({text})", None if exact else Inexact(name, (source,), (*options.items(),)))
+        inexact = Inexact("zeros" if name in ("min", "max") else name, "", (("x", source),), (*options.items(),))
+        return self.new(f"{source}.{name}({text})", None if exact else inexact)
+
+    def call_any(self):
+        return self.call(self.rng.choice(self.rows))
 
     def join(self):
         source = self.array(1)
@@ -185,21 +195,26 @@ class Writer(Indexing):
     def read(self):
         name = self.variable()
         element = f"{name}[{', '.join(self.rng.choices(['0', '-1', 'i'], k=self.value(name).ndim)) or '()'}]"
-        reads = [f"see({name})", f"see({self.view(name)})", f"see({element})", f"start({name}, {self.variable()})"]
+        reads = [
+            f"see({name})",
+            f"see({self.small_view(name)})",
+            f"see({element})",
+            f"start({name}, {self.variable()})",
+        ]
         return Step(self.rng.choice(reads))
 
-    def works(self, step):
+    def attempt(self, step):
         """Runs the step in each scope, and undoes what it defined unless it is good in all."""
         name = step.result if step.result not in self.scopes[0] else None
         try:
             for scope in self.scopes:
                 scope.run(step.numpy_code or step.code)
-            good = not name or all(scope[name].size <= self.limit and scope[name].ndim < 6 for scope in self.scopes)
-        except ERRORS:
-            good = False
-        for scope in [] if good else self.scopes:
-            scope.pop(name, None)
-        return good
+            if name and any(scope[name].size > self.limit or scope[name].ndim > 5 for scope in self.scopes):
+                raise Rejected
+        except (Rejected, *ERRORS):
+            for scope in self.scopes:
+                scope.pop(name, None)
+            raise
 
 
 WEIGHTS = {
@@ -211,6 +226,8 @@ WEIGHTS = {
     Writer.pairs: 0.7,
     Writer.compute_inexactly: 2,
     Writer.reduce: 5,
+    Writer.call_any: 16,
+    Writer.differentiate: 1.2,
     Writer.join: 1.5,
     Writer.assign: 4,
     Writer.update: 5,
@@ -230,16 +247,23 @@ def write_steps(writer, share):
     # Each program leaves out some kinds of line, and so has more of the others.
     kinds = [kind for kind in WEIGHTS if rng.random() < 0.75 and (share or kind is not Writer.share)] or [Writer.read]
     length = rng.choice([4, 8, 12, 16, 24])
+    if writer.rows is not ROWS:
+        kinds, length = [Writer.create, Writer.compute, Writer.call_any], 5
+    weights = [WEIGHTS[kind] for kind in kinds]
     for _ in range(5 * length):
-        (kind,) = rng.choices(kinds, [WEIGHTS[kind] for kind in kinds]) if writer.made else [Writer.create]
+        (kind,) = rng.choices(kinds, weights) if writer.made else [Writer.create]
+        step = None
         try:
             step = kind(writer)
-        except (Rejected, *ERRORS):
+            writer.attempt(step)
+        except Rejected:
             continue
-        # A few writes that fail stay in: they must fail in numfuse too, and change nothing.
-        if writer.works(step) or (kind in (Writer.assign, Writer.update) and rng.random() < 0.2):
-            writer.made += 1
-            yield step
+        except ERRORS:
+            # A few calls and writes that fail stay in: they must fail in numfuse too, and change nothing.
+            if not (step and kind in (Writer.assign, Writer.update, Writer.call_any) and rng.random() < 0.2):
+                continue
+        writer.made += 1
+        yield step
         if writer.made == length:
             break
 
@@ -253,12 +277,14 @@ def write_ending(rng, names):
     yield from (Step(f"see({name})") for name in rng.sample(kept, len(kept)))
 
 
-def generate(rng, share):
-    """A program; one that may `share` memory with NumPy runs only on the CPU."""
-    (limit,) = rng.choices([60, 1200, 20_000, 310_000], [1, 4, 4, 1.5])
+def generate(rng, share, row=None):
+    """A program, which is short and calls the `row` if given one. Only the CPU can `share` memory with NumPy."""
+    (limit,) = rng.choices([60, 1200, 20_000, 310_000], [1, 4, 4, 0 if row else 1])
     runs = choose_arguments(rng, limit)
-    writer = Writer(rng, [Scope(np, arguments) for arguments in runs], 2 * limit)
+    writer = Writer(rng, [Scope(numpy, arguments) for arguments in runs], 2 * max(limit, 600))
+    writer.rows = [row] if row else ROWS
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         steps = [*write_steps(writer, share)]
     ending = write_ending(rng, list(writer.scopes[0].arrays()))
-    return Program((*steps, *ending), runs, threads=rng.choice([1, 2, 3, 5]))
+    setup = Setup(rng.choice([1, 2, 3, 5]), plans_small_arrays=rng.random() < 0.5, composes=rng.random() < 0.5)
+    return Program((*steps, *ending), runs, setup)

@@ -105,7 +105,9 @@ class Indexing(Expressions):
     def assign_picked(self):
         name, code, key = self.picked_part()
         source = self.values_for(f"{code}[{key}]", self.value(name).dtype)
-        return Step(f"{code}[{key}] {'+=' if self.chance(0.15) else '='} {source}", name)
+        line = f"{code}[{key}] {'+=' if self.chance(0.15) else '='} {source}"
+        # NumPy overlooks an overlap of the values with the target of a mask, so it is given a copy.
+        return Step(line, name, numpy_code=f"{line}.copy()" if source[0] == "v" else None)
 
     def scatter(self):
         name, code, key = self.picked_part()

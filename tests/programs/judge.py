@@ -6,16 +6,21 @@ then copied into NumPy's run, so that every other line is compared to the bit ho
 
 import contextlib
 import dataclasses
+import logging
+import re
 import warnings
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 import numfuse as nf
-from numfuse import _core
-from support.arrays import assert_nowhere, assert_same, assert_same_kind, differing_bits
+from numfuse import _composing, _core
+from support.arrays import assert_nowhere, assert_same_kind, differing_bits
 from support.engine import settings
 
 from .blocks import in_blocks
+from .expressions import Rejected
+from .oracle import numpy
 from .program import ERRORS, Scope, Step, data
 from .rounding import assert_accurate
 
@@ -34,7 +39,7 @@ def _shows_nan_bits(scope):
     families = {}
     for array in scope.arrays().values():
         owner = array
-        while isinstance(owner.base, np.ndarray):
+        while getattr(owner, "base", None) is not None:
             owner = owner.base
         families.setdefault(id(owner), [owner]).append(array)
     mixed = [family for family in families.values() if len({array.real.dtype for array in family}) > 1]
@@ -51,24 +56,44 @@ def _error_of(scope, code):
 
 def _assert_same_bits(got, want):
     assert (got.shape, got.dtype) == (want.shape, want.dtype), f"got {got.dtype}{got.shape}, want {want.shape}"
-    assert_nowhere(differing_bits(got, want), got, want)
+    if got.tobytes() != want.tobytes():
+        assert_nowhere(differing_bits(got, want), got, want)
+
+
+def _assert_same_memory(step, ours, theirs):
+    """A new array is a view of the same operands as NumPy's, and may be written if that may."""
+    got, want = ours[step.result], theirs[step.result]
+    if want.size == 0 and got.flags.writeable and not want.flags.writeable:
+        theirs[step.result] = want = want.copy()  # NumPy's `tile` spares itself the copy of nothing.
+    assert got.flags.writeable == want.flags.writeable, f"writeable is {got.flags.writeable}"
+    for name in set(re.findall(r"\bv\d+\b", step.code)) - {step.result}:
+        shares = nf.may_share_memory(got, ours[name])
+        assert shares == np.may_share_memory(want, theirs[name]), f"sharing with {name} is {shares}"
 
 
 def _compare_result(step, ours, theirs):
-    got, want = ours[step.result], theirs[step.result]
+    got, want, call = ours[step.result], theirs[step.result], None if step.raises else step.inexact
     if step.result[0] == "h":
         _assert_same_bits(got, want)
-    elif step.inexact is None or step.raises:
-        assert_same(got, want)
-    else:
-        assert_same_kind(got, want)
-        call, values = step.inexact, got.get()
-        operands = [eval(code, theirs) for code in call.operands]
-        assert_accurate(call.function, operands, dict(call.options), values, np.asarray(want))
-        if isinstance(want, np.ndarray):
-            want[...] = values
-        else:
-            theirs[step.result] = values[()]
+        return
+    values = got.get()
+    if call and call.own_layout and want.ndim:
+        assert (got.shape, got.dtype) == (want.shape, want.dtype), f"got {got.dtype}{got.shape}, want {want.shape}"
+        theirs[step.result] = np.empty_like(values)
+    assert_same_kind(got, theirs[step.result])
+    if isinstance(want, np.ndarray) and step.code.startswith(f"{step.result} = "):
+        _assert_same_memory(step, ours, theirs)
+    if isinstance(want, np.ndarray) and theirs[step.result].strides != got.strides:
+        # They differ only along axes that are never stepped along, but NumPy lets even those order a later result.
+        theirs[step.result] = as_strided(theirs[step.result], strides=got.strides)
+    if call is None:
+        _assert_same_bits(values, np.asarray(want))
+        return
+    assert_accurate(call, theirs, values, np.asarray(want))
+    if not isinstance(want, np.ndarray):
+        theirs[step.result] = values[()]
+    elif theirs[step.result].flags.writeable:
+        theirs[step.result][...] = values
 
 
 class _Unspecified(Exception):
@@ -77,17 +102,20 @@ class _Unspecified(Exception):
 
 def _run_beside_numpy(program, arguments):
     """Gives each step that ran, with the values that it saw."""
-    got, want, trace = [], [], []
+    got, want, trace, reinterprets = [], [], [], False
     ours = Scope(nf, arguments, see=lambda array: got.append(nf.asnumpy(array)))
-    theirs = Scope(np, arguments, see=lambda array: want.append(np.array(array)))
+    theirs = Scope(numpy, arguments, see=lambda array: want.append(np.array(array)))
     for position, step in enumerate(program.steps):
         try:
             error = _error_of(theirs, step.numpy_code or step.code)
         except NameError:  # the line that defined it failed, or has been cut
             continue
-        if _shows_nan_bits(theirs):
+        except Rejected:
+            raise _Unspecified(position) from None
+        reinterprets = reinterprets or ".view('" in step.code
+        if reinterprets and _shows_nan_bits(theirs):
             raise _Unspecified(position)
-        step = dataclasses.replace(step, raises=error is not None)
+        step = step if error is None else dataclasses.replace(step, raises=True)
         trace.append((step, None))
         try:
             if error is None:
@@ -149,19 +177,34 @@ def _specified_trace(program, arguments):
             program = dataclasses.replace(program, steps=program.steps[:position] + program.steps[position + 1 :])
 
 
-def judge(program, tier, compile_for_cuda=False, decorated=False):
+@contextlib.contextmanager
+def configured(setup):
+    tiny_size = 16 if setup.plans_small_arrays else _core.settings.tiny_size
+    logger, cpu = logging.getLogger("numfuse"), _composing._CPU
+    logger.disabled, _composing._CPU = True, None if setup.composes else cpu
+    try:
+        with (
+            settings(lazy=True, cpu_tier=setup.tier, threads=setup.threads, tiny_size=tiny_size),
+            np.errstate(all="ignore"),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            yield
+    finally:
+        logger.disabled, _composing._CPU = False, cpu
+
+
+def judge(program, compile_for_cuda=False):
     """Raises a `Failure` if anything differs. The unfused run is interpreted on one thread, whatever the other is.
 
-    If `decorated`, the fused run goes through `nf.fuse`, with the same functions for all of the program's arguments.
+    A decorated program goes through `nf.fuse`, with the same functions for all of its arguments.
     """
     scope = Scope(nf, program.runs[0])
     before_running = _core.compile_for_cuda if compile_for_cuda else lambda *arrays: None
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+    with configured(program.setup):
         for arguments in program.runs:
             with settings(lazy=False, cpu_tier="interpreter", threads=1):
                 trace = _specified_trace(program, arguments)
-            with settings(lazy=True, cpu_tier=tier, threads=program.threads):
-                if decorated:
-                    trace = list(in_blocks(trace))
-                    _rehearse(scope, arguments, trace)
-                _run_fused(program, scope, arguments, trace, before_running)
+            if program.setup.decorated:
+                trace = list(in_blocks(trace))
+                _rehearse(scope, arguments, trace)
+            _run_fused(program, scope, arguments, trace, before_running)

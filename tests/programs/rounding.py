@@ -1,4 +1,9 @@
-"""How far a result may lie from the true value, for the functions that need not have NumPy's bits."""
+"""How far a result may lie from the true value, for the calls that need not have NumPy's bits.
+
+A rule gives the true value and the tolerance, which is infinite where nothing is promised.
+"""
+
+import functools
 
 import numpy as np
 
@@ -7,16 +12,57 @@ from support.arrays import assert_nowhere
 ULPS = 4
 
 
+class Case:
+    """One call, as NumPy's run has just made it."""
+
+    def __init__(self, call, scope, got, theirs):
+        self.formula, self.options, self.scope = call.formula, dict(call.options), scope
+        self.operands = {name: scope.value(code) for name, code in call.operands}
+        self.got, self.theirs, self.info = got, theirs, np.finfo(theirs.dtype)
+
+    def of(self, change):
+        """The call's result for changed operands."""
+        operands = {name: change(np.asarray(value)) for name, value in self.operands.items()}
+        return np.asarray(self.scope.value(self.formula, operands))
+
+    def ulp(self, true):
+        size = np.minimum(np.abs(true), np.nextafter(self.info.max, 0)).astype(self.info.dtype)
+        return np.spacing(size).astype(true.real.dtype)
+
+    def numpys_error(self, true):
+        return np.nan_to_num(np.abs(self.theirs - true), posinf=0)
+
+    @property
+    def first(self):
+        return np.asarray(next(iter(self.operands.values())))
+
+
 def _wide(values):
     """In a dtype whose own rounding is negligible beside that of theirs."""
     wide = np.longdouble if np.finfo(values.dtype).bits == 64 else np.float64
     return values.astype(np.result_type(wide, values.dtype))
 
 
-def _sum_tolerance(name, values, options, info):
+def _double(values):
+    return values.astype(np.result_type(np.float64, values.dtype)) if values.dtype.kind in "fc" else values
+
+
+def _ulps(case):
+    true = case.of(lambda values: _wide(values.astype(np.result_type(values.dtype, case.info.dtype))))
+    tolerance = ULPS * case.ulp(true)
+    if any(np.iscomplexobj(each) for each in case.operands.values()):
+        # Which parts of a complex infinity are NaN depends on the formula. tests/ops has the special values.
+        tolerance = np.where(np.abs(true) < float(case.info.max) / 4, tolerance + 2 * case.numpys_error(true), np.inf)
+    return true, tolerance
+
+
+def _sum(name, case):
     """In proportion to the terms' magnitudes. None is set where the order of adding decides about an overflow."""
+    info, dtype = case.info, case.theirs.dtype
+    values = _wide(case.first.astype(np.result_type(dtype, case.first.dtype) if name == "var" else dtype))
+    true = np.asarray(getattr(np, name)(values, **case.options))
     terms = 2 * np.abs(values) ** 2 if name == "var" else np.abs(values)
-    magnitude = terms.sum(**options)
+    magnitude = terms.sum(**case.options)
     count = values.size // max(magnitude.size, 1)
     accumulator = np.finfo(np.float32) if info.bits == 16 and name != "var" else info
     tolerance = magnitude * float(accumulator.eps) * (16 + count**0.5)
@@ -24,37 +70,79 @@ def _sum_tolerance(name, values, options, info):
         tolerance = np.where(magnitude < 2**accumulator.nmant, 0, tolerance)  # every partial sum is exact
     if name != "sum":
         tolerance = tolerance / count + 2 * float(info.smallest_subnormal)
-    return np.where(magnitude < float(accumulator.max) / 4, tolerance, np.inf)
+    tolerance = tolerance + np.where(tolerance > 0, 2 * case.numpys_error(true), 0) + case.ulp(true)
+    return true, np.where((magnitude < float(accumulator.max) / 4) & ~np.isnan(tolerance), tolerance, np.inf)
 
 
-def _product_tolerance(values, options, info, true):
-    exponents = np.abs(np.log2(np.abs(values) + (values == 0))).sum(**options)
+def _product(case):
+    values = _wide(case.first.astype(case.theirs.dtype))
+    true = np.asarray(values.prod(**case.options))
+    exponents = np.abs(np.log2(np.abs(values) + (values == 0))).sum(**case.options)
     count = values.size // max(exponents.size, 1)
-    return np.where(exponents < -info.minexp - 2, 2 * count * float(info.eps) * np.abs(true), np.inf)
+    return true, np.where(exponents < -case.info.minexp - 2, 2 * count * float(case.info.eps) * np.abs(true), np.inf)
 
 
-def assert_accurate(name, operands, options, got, theirs):
-    """Judges our result of `name(*operands, **options)`, given NumPy's."""
-    if name in ("min", "max", "minimum", "maximum"):  # exact, but for the sign of a zero
-        assert_nowhere((got != theirs) & ~(np.isnan(got) & np.isnan(theirs)), got, theirs)
+def _linear(case):
+    """For sums of products: in proportion to the same call on the operands' magnitudes."""
+    info, true = case.info, case.of(_double)
+    magnitude = np.abs(case.of(lambda values: values if values.dtype == bool else np.abs(values + np.float64(0))))
+    count = max(1, *map(np.size, case.operands.values()))
+    accumulator = np.finfo(np.promote_types(info.dtype, np.float32))
+    relative = ULPS * float(info.eps) + float(accumulator.eps) * (16 + count**0.5)
+    tolerance = magnitude * relative + 2 * case.numpys_error(true) + count * float(info.smallest_subnormal)
+    # A mean's sum may overflow where the mean would not.
+    return true, np.where(magnitude < min(float(info.max), float(accumulator.max) / count) / 4, tolerance, np.inf)
+
+
+def _normwise(case):
+    """For the rest: in proportion to the largest result, and to how far the operands' last bits move any result."""
+    true, operands = case.of(_double), [np.asarray(each) for each in case.operands.values()]
+    infos = [case.info, *(np.finfo(each.dtype) for each in operands if each.dtype.kind in "fc")]
+    eps, count = max(float(info.eps) for info in infos), max([1, *(each.size for each in operands)])
+    safe = (min(float(info.max) for info in infos) / count) ** 0.5 / 4
+    if any((np.abs(_double(each)) > safe).any() for each in operands):
+        return true, np.inf  # A sum of squares may overflow.
+    noise = np.random.default_rng(0)
+    moved = case.of(lambda x: _double(x) * (1 + eps * noise.normal(size=x.shape)) if x.dtype.kind in "fc" else x)
+
+    def largest(values):
+        return np.max(np.abs(values), initial=0, where=np.isfinite(values))
+
+    summing = min(eps, float(np.finfo(np.float32).eps)) * count**0.5 * largest(true)
+    error = eps * (1 + largest(true)) + largest(moved - true) + largest(case.theirs - true)
+    # Where NumPy's own rounding makes or hides a NaN, ours may.
+    return true, np.where(np.isfinite(true) == np.isfinite(case.theirs), 32 * error + summing, np.inf)
+
+
+def _slope(case):
+    """Judges a gradient by its product with a random direction, along which a tiny imaginary step has no error."""
+    direction, step = np.random.default_rng(0).uniform(-1, 1, case.first.shape), 1e-100
+    slope = case.scope.value(case.formula)(case.first + 1j * step * direction).imag / step
+    terms = case.got * direction
+    tolerance = 256 * float(case.info.eps) * (np.abs(terms).sum() + terms.size)
+    assert abs(terms.sum() - slope) <= tolerance, f"the slope is {terms.sum()}, not {slope}"
+    return case.got, np.inf
+
+
+RULES = {
+    "zeros": lambda case: (case.theirs, 0),  # exact, but for the sign of a zero
+    "ulps": _ulps,
+    **{name: functools.partial(_sum, name) for name in ("sum", "mean", "var")},
+    "prod": _product,
+    "linear": _linear,
+    "normwise": _normwise,
+    "slope": _slope,
+}
+
+
+def assert_accurate(call, scope, got, theirs):
+    """Judges our result of an `Inexact` call, given NumPy's."""
+    if call.rule == "unjudged" or (call.rule != "slope" and got.tobytes() == theirs.tobytes()):
         return
-
-    info = np.finfo(theirs.dtype)
-    dtype = np.result_type(theirs.dtype, operands[0].dtype) if name == "var" else theirs.dtype
-    values = [_wide(np.asarray(operand).astype(dtype)) for operand in operands]
-    true = np.asarray(getattr(np, name)(*values, **options))
+    if theirs.dtype.kind not in "fc":
+        assert_nowhere(got != theirs, got, theirs)
+        return
+    true, tolerance = RULES[call.rule](Case(call, scope, got, theirs))
     rounded = true.astype(theirs.dtype)
-    ulp = np.spacing(np.minimum(np.abs(rounded), np.nextafter(info.max, 0))).astype(true.real.dtype)
-    if name in ("sum", "mean", "var"):
-        tolerance = _sum_tolerance(name, values[0], options, info)
-        numpy_error = np.nan_to_num(np.abs(theirs - true), posinf=0)
-        tolerance = tolerance + np.where(tolerance > 0, 2 * numpy_error, 0) + ulp
-    elif name == "prod":
-        tolerance = _product_tolerance(values[0], options, info, true)
-    elif theirs.dtype.kind == "c":  # which parts of a complex infinity are NaN depends on the formula
-        tolerance = np.where(np.abs(true) < float(info.max) / 4, ULPS * ulp, np.inf)
-    else:
-        tolerance = ULPS * ulp
-    same = (got == rounded) | (np.isnan(got) & np.isnan(rounded))
-    unbounded = np.isinf(tolerance) | (np.isnan(tolerance) & (name in ("sum", "mean", "var", "prod")))
-    assert_nowhere(~(same | unbounded | (np.abs(got - true) <= tolerance)), got, true)
+    same = (got == rounded) | (got == theirs) | (np.isnan(got) & (np.isnan(rounded) | np.isnan(theirs)))
+    assert_nowhere(~(same | np.isinf(tolerance) | (np.abs(got - true) <= tolerance)), got, true)

@@ -10,10 +10,6 @@ import random
 import tempfile
 from pathlib import Path
 
-import hypothesis
-from hypothesis import strategies
-
-from numfuse import _core
 from support.engine import ON_CPU
 
 from .generate import generate
@@ -23,9 +19,9 @@ SCALE = float(os.environ.get("NUMFUSE_TEST_SCALE", "1"))
 SEED = os.environ.get("NUMFUSE_TEST_SEED", "0")
 
 
-def programs(name):
-    """Each name has its own programs, even where Hypothesis draws the same numbers."""
-    return strategies.integers(0, 2**64).map(lambda n: generate(random.Random(f"{SEED} {name} {n}"), share=ON_CPU))
+def program_named(name, row=None, **setup):
+    program = generate(random.Random(name), ON_CPU, row)
+    return dataclasses.replace(program, setup=dataclasses.replace(program.setup, **setup))
 
 
 def _simpler(program):
@@ -34,8 +30,9 @@ def _simpler(program):
         yield {"runs": runs[:position] + runs[position + 1 :]}
     for position in reversed(range(len(steps))):
         yield {"steps": steps[:position] + steps[position + 1 :]}
-    if program.threads > 1:
-        yield {"threads": 1}
+    for plain in ({"threads": 1}, {"plans_small_arrays": False}, {"composes": False}):
+        if (setup := dataclasses.replace(program.setup, **plain)) != program.setup:
+            yield {"setup": setup}
     for position, extent in enumerate(runs[0][:3] if len(runs) == 1 else ()):
         for smaller in (n for n in (2, 5, 17, 65, 257) if n < extent):
             yield {"runs": ((*runs[0][:position], smaller, *runs[0][position + 1 :]),)}
@@ -54,37 +51,24 @@ def _minimise(program, failure, attempt):
     return failure
 
 
-def search(name, count, tier="interpreter", **options):
+def fault_in(program, attempt=judge):
+    """What is wrong and a short script that shows it, or None."""
+    try:
+        attempt(program)
+    except Failure as first:
+        failure = _minimise(program, first, attempt)
+        return f"{failure}\n\n{failure.program.script(failure.fused)}"
+    return None
+
+
+def search(name, count, row=None, compile_for_cuda=False, **setup):
     """Judges `count` programs. If the process crashes, the guilty one is left in the temporary folder."""
-    device = str(_core.settings.device)
-    latest = Path(tempfile.mkdtemp(prefix="numfuse-program-")) / "program.py"
-    reports = []
+    with tempfile.TemporaryDirectory(prefix="numfuse-program-") as folder:
 
-    def attempt(program):
-        latest.write_text(program.script(True, tier, device))
-        judge(program, tier, **options)
+        def attempt(program):
+            Path(folder, "program.py").write_text(program.script(fused=True))
+            judge(program, compile_for_cuda)
 
-    @hypothesis.seed(f"{SEED} {name}")
-    @hypothesis.settings(
-        max_examples=math.ceil(count * SCALE),
-        phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        database=None,
-        deadline=None,
-        derandomize=False,
-    )
-    @hypothesis.given(programs(name))
-    def run(program):
-        # A fault may depend on what is cached, so it is reported as it was seen, without Hypothesis's replay.
-        try:
-            if not reports:
-                attempt(program)
-        except Failure as first:
-            failure = _minimise(program, first, attempt)
-            reports.append(f"{failure}\n\n{failure.program.script(failure.fused, tier, device)}")
-
-    run()
-    latest.unlink()
-    latest.parent.rmdir()
-    if reports:
-        raise AssertionError(reports[0])
+        for number in range(math.ceil(count * SCALE)):
+            if fault := fault_in(program_named(f"{SEED} {name} {number}", row, **setup), attempt):
+                raise AssertionError(fault)

@@ -1,0 +1,1 @@
+"""Fuzzers for the parsers that numfuse has of its own."""

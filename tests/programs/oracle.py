@@ -1,0 +1,120 @@
+"""NumPy, with plain definitions of what numfuse has beyond it."""
+
+import functools
+import math
+import types
+
+import numpy as np
+from scipy import special
+
+from support.convolving import Layer
+
+from .expressions import Rejected
+
+_ROOT = math.sqrt(2 / math.pi)
+
+
+def _widened(value):
+    return value.astype(float) if isinstance(value, np.ndarray) and value.dtype.kind == "f" else value
+
+
+def _in_float64(function):
+    """Rounds once, to the dtype of the first operand. It has no opinion on arrays without elements or axes."""
+
+    @functools.wraps(function)
+    def call(*operands, **options):
+        if any(np.size(operand) == 0 or np.ndim(operand) == 0 for operand in operands if hasattr(operand, "dtype")):
+            raise Rejected
+        return function(*map(_widened, operands), **options).astype(operands[0].dtype)
+
+    return call
+
+
+def _erf(x):
+    return special.erf(x.astype(float))
+
+
+def _gelu(x, approximate):
+    return x / 2 * (1 + (_erf(x / 2**0.5) if approximate == "none" else np.tanh((x + 0.044715 * x**3) * _ROOT)))
+
+
+def _log_softmax(x, axis=-1):
+    shifted = x - x.max(axis, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+
+
+def _cross_entropy(logits, labels, reduction):
+    losses = -_log_softmax(logits)[np.arange(len(labels)), labels]
+    return losses if reduction == "none" else getattr(losses, reduction)()
+
+
+def _attention(q, k, v, causal):
+    scores = q @ k.T / q.shape[-1] ** 0.5
+    return np.exp(_log_softmax(np.where(np.tri(*scores.shape, dtype=bool) | (not causal), scores, -np.inf))) @ v
+
+
+def _standardised(x, scale=1, bias=0, axis=-1):
+    return (x - x.mean(axis, keepdims=True)) / np.sqrt(x.var(axis, keepdims=True) + 1e-5) * scale + bias
+
+
+def _pool(fold, filling, x, size, stride, padding):
+    spatial = tuple(range(2, x.ndim))
+    padded = np.pad(x, [(0, 0)] * 2 + [(padding, padding)] * len(spatial), constant_values=filling)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, [size] * len(spatial), spatial)
+    return fold(windows[:, :, *[slice(None, None, stride)] * len(spatial)], tuple(range(x.ndim, windows.ndim)))
+
+
+def _conv(x, w, **options):
+    layer = Layer(x.shape, w.shape, **options)
+    if min(layer.y_shape) < 1:
+        raise Rejected
+    return layer.define(x, w, np.zeros(layer.y_shape))[0]
+
+
+def _conv_input_grad(dy, w, x_shape, **options):
+    return Layer(x_shape, w.shape, **options).define(np.zeros(x_shape), w, dy)[1]
+
+
+def _conv_weight_grad(x, dy, w_shape, **options):
+    return Layer(x.shape, w_shape, **options).define(x, np.zeros(w_shape), dy)[2]
+
+
+_LAYERS = {
+    "attention": _attention,
+    "avg_pool": functools.partial(_pool, np.mean, 0),
+    "batch_norm": lambda x, *more: _standardised(x, *more, axis=(0, *range(2, x.ndim))),
+    "conv": _conv,
+    "conv_input_grad": _conv_input_grad,
+    "conv_weight_grad": _conv_weight_grad,
+    "cross_entropy": _cross_entropy,
+    "erf": _erf,
+    "gelu": _gelu,
+    "layer_norm": _standardised,
+    "log_softmax": _log_softmax,
+    "max_pool": functools.partial(_pool, np.max, -np.inf),
+    "softmax": lambda x, axis: np.exp(_log_softmax(x, axis)),
+}
+
+
+def _grad(function):
+    """Only the errors, the shape and the dtype. The values are judged by `rounding.py`, and then taken over."""
+
+    def gradient(x):
+        function(x.copy("K"))
+        return np.zeros_like(x)
+
+    return gradient
+
+
+def _copyto(target, source, where):
+    """NumPy overlooks some overlaps of one-dimensional arrays, so it is given a copy."""
+    np.copyto(target, source.copy() if isinstance(source, np.ndarray) else source, where=where)
+
+
+# Its quicker sort misplaces -0 among the subnormal numbers of float16 on some processors.
+_sort = functools.partial(np.sort, kind="stable")
+
+numpy = types.SimpleNamespace(
+    **vars(np) | {"copyto": _copyto, "fft": np.fft, "grad": _grad, "random": np.random, "sort": _sort},
+    nn=types.SimpleNamespace(**{name: _in_float64(layer) for name, layer in _LAYERS.items()}),
+)

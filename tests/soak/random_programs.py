@@ -1,0 +1,114 @@
+"""Judges random programs, in worker processes whose crashes and hangs are reported too.
+
+A program follows from the seed and its number, so `--first N --count 1` runs it again.
+"""
+
+import collections
+import faulthandler
+import json
+import signal
+import tempfile
+import threading
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+
+from programs.search import fault_in, program_named
+from support.engine import ON_CPU
+
+from . import workers
+
+BATCH = 2000  # programs for one process, and so for one instruction set
+PATIENCE = 900  # seconds for one program
+
+
+def add_arguments(parser):
+    parser.add_argument("--count", type=int, default=1_000_000 if ON_CPU else 5000, help="of programs")
+    parser.add_argument("--minutes", type=float, default=float("inf"), help="stop sooner, after so long")
+    parser.add_argument("--seed", default="0")
+    parser.add_argument("--first", type=int, default=0, help="the first program's number")
+
+
+def program_numbered(seed, number):
+    """A compiled one takes as long as fifty others."""
+    tier = "compiled" if ON_CPU and number % 251 == 250 else "interpreter"
+    return program_named(f"{seed} soak {number}", tier=tier, decorated=number % 4 == 3)
+
+
+def work(seed, first, stop):
+    """Prints a line for each program."""
+    for number in range(first, stop):
+        faulthandler.dump_traceback_later(PATIENCE, exit=True)
+        program = program_numbered(seed, number)
+        try:
+            fault = fault_in(program)
+        except Exception:
+            fault = f"{traceback.format_exc()}\n{program.script(fused=True)}"
+        setup = program.setup
+        print(json.dumps([setup.tier, "nf.fuse" if setup.decorated else "plain", setup.threads, fault]))
+
+
+class Soak:
+    def __init__(self, options, cache):
+        self.seed, self.cache, self.isas = options.seed, cache, workers.instruction_sets()
+        self.deadline = time.monotonic() + 60 * options.minutes
+        self.passed = collections.defaultdict(collections.Counter)
+        self.failed = []
+        self.lock = threading.Lock()
+
+    def is_over(self):
+        return time.monotonic() > self.deadline
+
+    def note(self, number, configuration, threads, fault):
+        with self.lock:
+            if fault is None:
+                self.passed[configuration][threads] += 1
+            else:
+                self.failed.append(number)
+                print(f"\nProgram {number} of seed {self.seed} ({', '.join(configuration)}): {fault}")
+
+    def run_batch(self, number, stop):
+        isa = self.isas[number // BATCH % len(self.isas)]
+        while number < stop and not self.is_over():
+            with workers.start(work, self.seed, number, stop, isa=isa, cache=self.cache) as worker:
+                for line in worker.stdout:
+                    tier, mode, threads, fault = json.loads(line)
+                    self.note(number, (isa, tier, mode), threads, fault)
+                    number += 1
+                    if self.is_over():
+                        worker.kill()
+                        return
+            if worker.returncode == -signal.SIGINT:
+                return
+            if worker.returncode != 0:
+                guilty = min(number, stop - 1)  # or else it died on its way out
+                script = program_numbered(self.seed, guilty).script(fused=True)
+                self.note(guilty, (isa,), None, f"the process ended with status {worker.returncode}\n\n{script}")
+                number += 1
+        if not self.is_over():
+            print(self.totals())
+
+    def totals(self):
+        with self.lock:
+            passed = sum(counts.total() for counts in self.passed.values())
+            return f"{passed:,} programs passed, and {len(self.failed)} failed {sorted(self.failed) or ''}".strip()
+
+    def table(self):
+        threads = sorted({count for counts in self.passed.values() for count in counts})
+        rows = [["instructions", "tier", "call", *(f"threads={count}" for count in threads), "all"]]
+        for configuration, counts in sorted(self.passed.items()):
+            rows.append([*configuration, *(f"{counts[count]:,}" for count in threads), f"{counts.total():,}"])
+        return "\n".join("".join(f"{cell:>13}" for cell in row) for row in rows)
+
+
+def run(options):
+    stop = options.first + options.count
+    starts = [options.first, *range((options.first // BATCH + 1) * BATCH, stop, BATCH)]
+    with tempfile.TemporaryDirectory(prefix="numfuse-soak-") as cache, ThreadPoolExecutor(options.jobs) as pool:
+        soak = Soak(options, cache)
+        try:
+            list(pool.map(soak.run_batch, starts, [*starts[1:], stop]))
+        except KeyboardInterrupt:
+            soak.deadline = 0
+    print(f"\n{soak.table()}\n{soak.totals()}")
+    return not soak.failed
