@@ -11,7 +11,10 @@
 #endif
 #include <numpy/arrayobject.h>
 
+#include <utility>
 #include <vector>
+
+#include "gate.h"
 
 namespace numfuse::np::python {
 
@@ -28,6 +31,17 @@ inline void check_status(int status) {
     if (status < 0) throw nb::python_error();
 }
 
+/// For a member of a class that touches the engine.
+inline constexpr nb::call_guard<Entry> kEnters;
+
+/// The extension module, whose functions all pass the gate.
+struct Module : nb::module_ {
+    template <class Function, class... Extra>
+    void def(const char* name, Function&& function, const Extra&... extra) {
+        nb::module_::def(name, std::forward<Function>(function), extra..., kEnters);
+    }
+};
+
 using Slots = std::vector<PyType_Slot>;
 
 template <class Target>
@@ -36,8 +50,11 @@ PyType_Slot slot(int id, Target* target) {
 }
 
 /// Makes a type that lasts as long as the process, and adds it to the module.
-PyTypeObject* add_type(nb::module_& module, const char* name, int size, unsigned flags, Slots slots,
+PyTypeObject* add_type(Module& module, const char* name, int size, unsigned flags, Slots slots,
                        PyTypeObject* base = nullptr);
+
+/// Lets long kernels run without the GIL, and be interrupted.
+void open_gate();
 
 // What each file adds to the array type and to the module.
 void add_operator_slots(Slots& slots);
@@ -45,21 +62,22 @@ void add_indexing_slots(Slots& slots);
 void add_property_slots(Slots& slots);
 void add_conversion_slots(Slots& slots);
 void add_buffer_slots(Slots& slots);
-void bind_array_type(nb::module_& module);
-void bind_scalar_type(nb::module_& module);
-void bind_ufuncs(nb::module_& module);
-void bind_function_type(nb::module_& module);
-void bind_nn(nb::module_& module);
-void bind_creation(nb::module_& module);
-void bind_manipulation(nb::module_& module);
-void bind_picking(nb::module_& module);
-void bind_ordering(nb::module_& module);
-void bind_products(nb::module_& module);
-void bind_reductions(nb::module_& module);
-void bind_exchange(nb::module_& module);
-void bind_doorway(nb::module_& module);
-void bind_calls(nb::module_& module);
-void bind_engine(nb::module_& module);
-void bind_fuse(nb::module_& module);
+void bind_array_type(Module& module);
+void bind_scalar_type(Module& module);
+void bind_ufuncs(Module& module);
+void bind_function_type(Module& module);
+void bind_nn(Module& module);
+void bind_custom(Module& module);
+void bind_creation(Module& module);
+void bind_manipulation(Module& module);
+void bind_picking(Module& module);
+void bind_ordering(Module& module);
+void bind_products(Module& module);
+void bind_reductions(Module& module);
+void bind_exchange(Module& module);
+void bind_doorway(Module& module);
+void bind_calls(Module& module);
+void bind_engine(Module& module);
+void bind_fuse(Module& module);
 
 }  // namespace numfuse::np::python

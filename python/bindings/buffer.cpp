@@ -67,6 +67,7 @@ int lend(PyObject* self, Py_buffer* buffer, int flags) {
 }
 
 void take_back(PyObject* /*self*/, Py_buffer* buffer) {
+    const QuietEntry entry;
     const std::unique_ptr<Export> lent(static_cast<Export*>(buffer->internal));
 }
 

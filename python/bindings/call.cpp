@@ -1,10 +1,13 @@
 #include "call.h"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <new>
 
 #include "core/axis_error.h"
 #include "core/error.h"
+#include "core/long_work.h"
 
 namespace numfuse::np::python {
 namespace {
@@ -72,6 +75,10 @@ void raise_in_python() noexcept {
         PyErr_SetString(exception_type(error.kind()), error.what());
     } catch (const NotNative& error) {
         PyErr_SetString(PyExc_TypeError, error.what());
+    } catch (const Interrupted&) {
+        PyErr_SetNone(PyExc_KeyboardInterrupt);
+    } catch (const abi::__forced_unwind&) {
+        sleep_until_exit();
     } catch (const std::bad_alloc&) {
         PyErr_NoMemory();
     } catch (const std::exception& error) {
@@ -79,7 +86,7 @@ void raise_in_python() noexcept {
     }
 }
 
-void bind_calls(nb::module_& module) {
+void bind_calls(Module& module) {
     axis_error = from_numpy("exceptions.AxisError").release().ptr();
     nb::register_exception_translator([](const std::exception_ptr& exception, void* /*payload*/) {
         try {
@@ -87,6 +94,8 @@ void bind_calls(nb::module_& module) {
         } catch (const Error&) {
             raise_in_python();
         } catch (const NotNative&) {
+            raise_in_python();
+        } catch (const Interrupted&) {
             raise_in_python();
         }
     });

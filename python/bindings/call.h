@@ -48,6 +48,7 @@ auto guarded(Body body) noexcept {
     constexpr bool kGivesObject = std::is_same_v<decltype(body()), nb::object>;
     using Result = std::conditional_t<kGivesObject, PyObject*, decltype(body())>;
     try {
+        const Entry entry;
         if constexpr (kGivesObject) {
             return body().release().ptr();
         } else {

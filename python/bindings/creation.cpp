@@ -200,7 +200,7 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-void bind_creation(nb::module_& module) {
+void bind_creation(Module& module) {
     for (const Function& function : kFunctions) add_function(module, function);
 }
 

@@ -127,7 +127,7 @@ PyObject* pickle_by_name(PyObject* self, PyObject* /*unused*/) { return PyObject
 
 }  // namespace
 
-void bind_doorway(nb::module_& module) {
+void bind_doorway(Module& module) {
     static std::array<PyMemberDef, 3> members{{
         {"__vectorcalloffset__", T_PYSSIZET, offsetof(WrapperObject, vectorcall), READONLY, nullptr},
         {"__dictoffset__", T_PYSSIZET, offsetof(WrapperObject, attributes), READONLY, nullptr},

@@ -37,9 +37,10 @@ nb::object equals(const Device& self, nb::handle other) {
     return nb::bool_(self.name() == nb::cast<std::string_view>(other));
 }
 
-void bind_devices(nb::module_& module) {
+void bind_devices(Module& module) {
     nb::class_<Device>(module, "Device", nb::is_final(), "The CPU or one GPU.")
-        .def("__init__", [](Device* self, nb::handle name) { new (self) Device(required_device(name)); })
+        .def(
+            "__init__", [](Device* self, nb::handle name) { new (self) Device(required_device(name)); }, kEnters)
         .def("__str__", &Device::name)
         .def("__repr__", [](const Device& self) { return text("Device('", self.name(), "')"); })
         .def("__eq__", equals, nb::arg().none())
@@ -71,13 +72,13 @@ void set_fast_math(Settings& self, bool fast_math) {
     self.fast_math = fast_math;
 }
 
-void bind_settings(nb::module_& module) {
+void bind_settings(Module& module) {
     nb::class_<Settings>(module, "Settings", nb::is_final())
-        .def_rw("lazy", &Settings::lazy)
-        .def_rw("deterministic", &Settings::deterministic)
-        .def_rw("compiler", &Settings::compiler)
-        .def_rw("cache_dir", &Settings::cache_dir)
-        .def_rw("library_dirs", &Settings::library_dirs)
+        .def_rw("lazy", &Settings::lazy, kEnters)
+        .def_rw("deterministic", &Settings::deterministic, kEnters)
+        .def_rw("compiler", &Settings::compiler, kEnters)
+        .def_rw("cache_dir", &Settings::cache_dir, kEnters)
+        .def_rw("library_dirs", &Settings::library_dirs, kEnters)
         .def_prop_rw(
             "numpy_scalars", [](const Settings&) { return prefers_numpy_scalars; },
             [](Settings&, bool preferred) { prefers_numpy_scalars = preferred; })
@@ -87,14 +88,15 @@ void bind_settings(nb::module_& module) {
                 direct::most_elements = std::clamp<std::int64_t>(size, 1, direct::kMostElements);
             })
         .def_prop_rw(
-            "fast_math", [](const Settings& self) { return self.fast_math; }, set_fast_math)
+            "fast_math", [](const Settings& self) { return self.fast_math; }, set_fast_math, kEnters)
         .def_prop_rw(
-            "threads", [](const Settings& self) { return self.threads; }, set_threads)
+            "threads", [](const Settings& self) { return self.threads; }, set_threads, kEnters)
         .def_prop_rw(
-            "cpu_tier", [](const Settings& self) { return kTierNames[static_cast<int>(self.cpu_tier)]; }, set_tier)
+            "cpu_tier", [](const Settings& self) { return kTierNames[static_cast<int>(self.cpu_tier)]; }, set_tier,
+            kEnters)
         .def_prop_rw(
             "device", [](const Settings& self) { return self.device; },
-            [](Settings& self, nb::handle device) { self.device = required_device(device); });
+            [](Settings& self, nb::handle device) { self.device = required_device(device); }, kEnters);
     module.attr("settings") = nb::cast(&settings(), nb::rv_policy::reference);
     module.def("cpu_isa", [] { return cpu::loops().isa; });
 }
@@ -121,7 +123,7 @@ std::vector<View> arrays_in(const nb::args& arguments) {
     return arrays;
 }
 
-void bind_engine(nb::module_& module) {
+void bind_engine(Module& module) {
     bind_devices(module);
     bind_settings(module);
     module.def(

@@ -160,7 +160,7 @@ nb::object python_scalar(const Value& value, DType dtype) {
     return own(PyComplex_FromCComplex(widened(DType::Complex128).as<Py_complex>()));
 }
 
-void bind_exchange(nb::module_& module) {
+void bind_exchange(Module& module) {
     add_function(module, {"ndarray.__array__", "self, /, dtype=None, *, copy=None", to_numpy});
     module.def("adopt", adopt);
     module.def("pin", pin);

@@ -70,7 +70,7 @@ std::vector<View> views_of(nb::handle arrays) {
 
 }  // namespace
 
-void bind_export(nb::module_& module) {
+void bind_export(Module& module) {
     module.def("export_program", [](nb::handle function, nb::handle examples) {
         const auto call = [&](const std::vector<View>& arguments) {
             return views_of(function(list_of(arguments, [](const View& argument) { return wrap(argument); })));

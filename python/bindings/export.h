@@ -4,6 +4,6 @@
 
 namespace numfuse::np::python {
 
-void bind_export(nb::module_& module);
+void bind_export(Module& module);
 
 }  // namespace numfuse::np::python

@@ -114,7 +114,7 @@ Arguments Signature::bind(const Call& call) const {
     return bound;
 }
 
-void add_function(nb::module_& module, const Function& function) {
+void add_function(Module& module, const Function& function) {
     static std::deque<Definition> definitions;
     const std::string_view path = function.path;
     const std::size_t dot = path.find('.');
@@ -134,7 +134,7 @@ void add_function(nb::module_& module, const Function& function) {
     if (is_method || (function.traits & Function::kIsAlsoMethod) != 0) nb::setattr(module.attr("ndarray"), name, self);
 }
 
-void bind_function_type(nb::module_& module) {
+void bind_function_type(Module& module) {
     static std::array<PyMemberDef, 5> members{{
         {"__vectorcalloffset__", T_PYSSIZET, offsetof(FunctionObject, vectorcall), READONLY, nullptr},
         {"__name__", T_OBJECT, offsetof(FunctionObject, name), READONLY, nullptr},

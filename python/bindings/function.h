@@ -53,7 +53,7 @@ struct Function {
     int traits = kPlain;
 };
 
-void add_function(nb::module_& module, const Function& function);
+void add_function(Module& module, const Function& function);
 
 /// The array of an argument that must be one of ours.
 inline const Array& own_array(PyObject* argument) {

@@ -56,6 +56,7 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
 
 /// The body stays, so that the object can be called for as long as it exists.
 int clear(PyObject* self) {
+    const QuietEntry entry;
     const FusedCache forgotten = std::exchange(fused_of(self).cache, {});
     Py_CLEAR(fused_of(self).attributes);
     return 0;
@@ -81,7 +82,7 @@ PyObject* bind(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
 
 }  // namespace
 
-void bind_fuse(nb::module_& module) {
+void bind_fuse(Module& module) {
     static std::array<PyMemberDef, 5> members{{
         {"__vectorcalloffset__", T_PYSSIZET, offsetof(FusedHeader, vectorcall), READONLY, nullptr},
         {"__dictoffset__", T_PYSSIZET, offsetof(FusedHeader, attributes), READONLY, nullptr},

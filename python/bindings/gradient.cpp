@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -49,6 +50,23 @@ nb::object with_gradient(nb::handle result, const nb::tuple& inputs, const nb::c
     return wrap_like(result, grad::with_gradient(view_in(result), views_in(inputs), in_python));
 }
 
+class Trace {
+  public:
+    ~Trace() {
+        const QuietEntry entry;
+        trace_.reset();
+    }
+
+    nb::object watch(nb::handle array) { return wrap_like(array, trace_->watch(view_in(array))); }
+    void finish(const nb::list& outputs) { trace_->finish(views_in(outputs)); }
+    nb::list pull_back(const nb::list& cotangents, bool is_last) {
+        return wrap_all(trace_->pull_back(views_in(cotangents), is_last));
+    }
+
+  private:
+    std::unique_ptr<grad::Trace> trace_ = std::make_unique<grad::Trace>();
+};
+
 /// For the length of its life, no trace follows these storages.
 class Untraced {
   public:
@@ -81,15 +99,12 @@ bool is_traced(nb::handle object) { return Tape::any_listening() && is_array(obj
 
 bool holds_traced(nb::handle object) { return Tape::any_listening() && holds_traced(object.ptr(), 0); }
 
-void bind_gradient(nb::module_& module) {
-    using grad::Trace;
+void bind_gradient(Module& module) {
     nb::class_<Trace>(module, "Trace", nb::is_final())
-        .def(nb::init<>())
-        .def("watch", [](Trace& self, nb::handle array) { return wrap_like(array, self.watch(view_in(array))); })
-        .def("finish", [](Trace& self, const nb::list& outputs) { self.finish(views_in(outputs)); })
-        .def("pull_back", [](Trace& self, const nb::list& cotangents, bool is_last) {
-            return wrap_all(self.pull_back(views_in(cotangents), is_last));
-        });
+        .def(nb::init<>(), kEnters)
+        .def("watch", &Trace::watch, kEnters)
+        .def("finish", &Trace::finish, kEnters)
+        .def("pull_back", &Trace::pull_back, kEnters);
     module.def("is_taping", Tape::any_listening);
     module.def("is_traced", is_traced, nb::arg().none());
     module.def("stop_gradient", [](nb::handle array) { return wrap_like(array, grad::stop_gradient(view_in(array))); });

@@ -5,7 +5,7 @@
 /// Keeps values from leaving a gradient's tape unnoticed.
 namespace numfuse::np::python {
 
-void bind_gradient(nb::module_& module);
+void bind_gradient(Module& module);
 
 /// Whether it is an array that a trace follows.
 bool is_traced(nb::handle object);

@@ -175,7 +175,7 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-void bind_manipulation(nb::module_& module) {
+void bind_manipulation(Module& module) {
     for (const Function& function : kFunctions) add_function(module, function);
     module.def("strided", strided_view, nb::arg("a"), nb::arg("shape"), nb::arg("strides"), nb::arg("offset") = 0);
 }

@@ -8,8 +8,7 @@
 
 namespace numfuse::np::python {
 
-PyTypeObject* add_type(nb::module_& module, const char* name, int size, unsigned flags, Slots slots,
-                       PyTypeObject* base) {
+PyTypeObject* add_type(Module& module, const char* name, int size, unsigned flags, Slots slots, PyTypeObject* base) {
     slots.push_back({0, nullptr});
     PyType_Spec spec{name, size, 0, flags, slots.data()};
     nb::object type = own(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(base)));
@@ -19,7 +18,7 @@ PyTypeObject* add_type(nb::module_& module, const char* name, int size, unsigned
 
 }  // namespace numfuse::np::python
 
-NB_MODULE(_core, module) {
+NB_MODULE(_core, extension) {
     using namespace numfuse::np::python;
 
     // The types and the hooks are never released, and through the hooks' globals neither is anything else here.
@@ -27,6 +26,8 @@ NB_MODULE(_core, module) {
     check_status(PyArray_ImportNumPyAPI());
     numfuse::settings();  // So that a bad environment variable fails the import, not some later call.
 
+    open_gate();
+    Module module{extension};
     bind_calls(module);
     bind_engine(module);
     bind_reports(module);
@@ -35,6 +36,7 @@ NB_MODULE(_core, module) {
     bind_scalar_type(module);
     bind_ufuncs(module);
     bind_nn(module);
+    bind_custom(module);
     bind_creation(module);
     bind_manipulation(module);
     bind_picking(module);

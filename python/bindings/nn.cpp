@@ -65,7 +65,7 @@ nb::object fold_taps(nb::handle object, int rank) {
     return wrap(nn::fold_taps(op, values, rank));
 }
 
-void bind_pools(nb::module_& module) {
+void bind_pools(Module& module) {
     module.def("max_pool", [](nb::handle x, nb::handle size, const nb::list& axes, bool ceil_mode) {
         return wrap(nn::max_pool(array_of(as_array(x.ptr())), parse_pool(size, axes, ceil_mode)));
     });
@@ -79,7 +79,7 @@ void bind_pools(nb::module_& module) {
     module.def("min_of_taps", fold_taps<Op::minimum>);
 }
 
-void bind_softmax(nb::module_& module) {
+void bind_softmax(Module& module) {
     const auto softmax = [](nb::handle object, nb::handle axis, bool allows_no_choice) {
         const View x = array_of(as_array(object.ptr()));
         return wrap_result(nn::softmax(x, parse_axes(axis, x), allows_no_choice));
@@ -94,7 +94,7 @@ void bind_softmax(nb::module_& module) {
 
 }  // namespace
 
-void bind_nn(nb::module_& module) {
+void bind_nn(Module& module) {
     module.def("conv", [](nb::handle x, nb::handle w, const nb::list& axes, nb::handle groups) {
         return apply(x, w, [&](const View& a, const View& b) {
             return conv(a, b, parse_window(axes, parse_integer(groups.ptr())));

@@ -40,7 +40,10 @@ void destroy(PyObject* self) {
     PyTypeObject* type = Py_TYPE(self);
     ArrayObject& object = object_of(self);
     if (object.weak_references != nullptr) PyObject_ClearWeakRefs(self);
-    object.array.~Array();
+    {
+        const QuietEntry entry;
+        object.array.~Array();
+    }
     Py_XDECREF(object.base);
     if ((type == array_type || type == scalar_type) && spares.count < spares.blocks.size()) {
         spares.blocks[spares.count++] = self;
@@ -74,7 +77,7 @@ nb::object unfrozen(nb::handle array) {
     return is_scalar(array) ? wrap(copy(array_of(array), array_of(array).dtype)) : nb::borrow(array);
 }
 
-void bind_array_type(nb::module_& module) {
+void bind_array_type(Module& module) {
     static std::array<PyMemberDef, 2> members{
         {{"__weaklistoffset__", T_PYSSIZET, offsetof(ArrayHeader, weak_references), READONLY, nullptr}}};
     static auto doc = std::to_array("An array on the CPU or a GPU, whose values are computed when they are needed.");

@@ -109,7 +109,7 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-void bind_ordering(nb::module_& module) {
+void bind_ordering(Module& module) {
     for (const Function& function : kFunctions) add_function(module, function);
 
     static PyMethodDef method{"accumulate", _PyCFunction_CAST(accumulate_method), METH_FASTCALL | METH_KEYWORDS,

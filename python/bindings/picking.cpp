@@ -134,7 +134,7 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-void bind_picking(nb::module_& module) {
+void bind_picking(Module& module) {
     for (const Function& function : kFunctions) add_function(module, function);
 }
 

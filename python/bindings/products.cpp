@@ -78,7 +78,7 @@ nb::object multiply_matrices_in_place(PyObject* self, PyObject* other) {
     return nb::borrow(self);
 }
 
-void bind_products(nb::module_& module) {
+void bind_products(Module& module) {
     for (const Function& function : kFunctions) add_function(module, function);
 
     module.def("fourier", [](nb::handle array, int rank, bool backward, std::int64_t real_length) {

@@ -108,7 +108,7 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-void bind_reductions(nb::module_& module) {
+void bind_reductions(Module& module) {
     for (const Function& function : kFunctions) add_function(module, function);
 }
 

@@ -25,7 +25,7 @@ nb::list lines_of(const KernelReport& kernel) {
     return lines;
 }
 
-void bind_kernel(nb::module_& module) {
+void bind_kernel(Module& module) {
     nb::class_<KernelReport>(module, "Kernel", nb::is_final())
         .def_ro("kind", &KernelReport::kind)
         .def_ro("ops", &KernelReport::ops)
@@ -64,18 +64,18 @@ nb::tuple event_of(const Profile& profile, std::size_t position) {
     return nb::make_tuple(tally, thread, bytes, nanoseconds(start), nanoseconds(time));
 }
 
-void bind_profile(nb::module_& module) {
+void bind_profile(Module& module) {
     nb::class_<Profile>(module, "Profile", nb::is_final())
-        .def(nb::init<>())
-        .def("stop", &Profile::stop)
+        .def(nb::init<>(), kEnters)
+        .def("stop", &Profile::stop, kEnters)
         .def("tallies", tallies_of)
         .def("event", event_of)
         .def_prop_ro("event_count", [](const Profile& self) { return self.events().size(); })
         .def_prop_ro("nanoseconds", [](const Profile& self) { return nanoseconds(self.elapsed()); })
         .def_prop_ro("kernels", &Profile::kernels)
-        .def_prop_ro("plans", &Profile::plans)
-        .def_prop_ro("compiles", &Profile::compiles)
-        .def_prop_ro("peak_bytes", &Profile::peak_bytes);
+        .def_prop_ro("plans", &Profile::plans, kEnters)
+        .def_prop_ro("compiles", &Profile::compiles, kEnters)
+        .def_prop_ro("peak_bytes", &Profile::peak_bytes, kEnters);
     module.def("profile_clock", [] { return Profile::any_active() ? Clock::now().time_since_epoch().count() : 0; });
     module.def("add_fallback", [](std::string function, Clock::rep start) {
         Profile::add_stall(std::move(function), Clock::time_point(Clock::duration(start)));
@@ -85,7 +85,7 @@ void bind_profile(nb::module_& module) {
 
 }  // namespace
 
-void bind_reports(nb::module_& module) {
+void bind_reports(Module& module) {
     bind_kernel(module);
     bind_profile(module);
     module.def("find_lines_in_python", find_lines_in_python);

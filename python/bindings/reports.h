@@ -4,6 +4,6 @@
 
 namespace numfuse::np::python {
 
-void bind_reports(nb::module_& module);
+void bind_reports(Module& module);
 
 }  // namespace numfuse::np::python

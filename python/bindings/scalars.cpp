@@ -128,7 +128,7 @@ void add_conversion_slots(Slots& slots) {
                                slot(Py_nb_bool, to_bool), slot(Py_tp_methods, methods.data())});
 }
 
-void bind_scalar_type(nb::module_& module) {
+void bind_scalar_type(Module& module) {
     static std::array<PyMethodDef, 2> methods{{{"__round__", round, METH_VARARGS, nullptr}}};
     // A type with a hash of its own inherits no comparison, and one with no deallocator gets a slow one.
     scalar_type = add_type(module, "numfuse._core.scalar", sizeof(ScalarObject), Py_TPFLAGS_DISALLOW_INSTANTIATION,

@@ -121,7 +121,7 @@ PyObject* documentation(PyObject* self, void* /*closure*/) {
 
 PyObject* pickle_by_name(PyObject* self, PyObject* /*unused*/) { return Py_NewRef(ufunc_of(self).name); }
 
-PyTypeObject* add_ufunc_type(nb::module_& module) {
+PyTypeObject* add_ufunc_type(Module& module) {
     static std::array<PyMemberDef, 6> members{{
         {"__vectorcalloffset__", T_PYSSIZET, offsetof(UfuncObject, vectorcall), READONLY, nullptr},
         {"__name__", T_OBJECT, offsetof(UfuncObject, name), READONLY, nullptr},
@@ -185,7 +185,7 @@ nb::object apply_with(const Ufunc& ufunc, Objects operands, std::array<PyObject*
     return nb::make_tuple(result(0), result(1));
 }
 
-void bind_ufuncs(nb::module_& module) {
+void bind_ufuncs(Module& module) {
     PyTypeObject* type = add_ufunc_type(module);
     nb::dict by_name;
     nb::dict by_numpys;

@@ -127,6 +127,7 @@ from ._joining import (
     vsplit as vsplit,
     vstack as vstack,
 )
+from ._kernel import kernel as kernel
 from ._ordering import (
     argwhere as argwhere,
     count_nonzero as count_nonzero,

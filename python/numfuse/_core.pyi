@@ -712,3 +712,9 @@ def cpu_isa() -> str: ...
 @final
 class _wrapper:
     """What `shortcut` and its kin give."""
+
+@final
+class CustomOp:
+    def apply(self, *arguments: Any) -> ndarray: ...
+
+def define_op(name: str, parameters: list[str], code: str, /) -> CustomOp: ...

@@ -15,8 +15,8 @@ class Pool : public Allocator {
   public:
     explicit Pool(std::string device_name);
 
-    std::byte* allocate(std::int64_t bytes) final;
-    void release(std::byte* data, std::int64_t bytes) final;
+    std::byte* allocate(std::int64_t bytes) override;
+    void release(std::byte* data, std::int64_t bytes) override;
 
     /// Gives every idle block back to the system.
     void trim();

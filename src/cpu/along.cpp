@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "cpu/backend.h"
 #include "cpu/product_sum.h"
 #include "cpu/threads.h"
 #include "cpu/traversal.h"
@@ -126,7 +127,7 @@ class Along {
     /// A task is the same stretch of each row.
     void run_shared_rows(std::int64_t step) const {
         const Program::Stage& stage = program_.stages[0];
-        std::vector<std::byte> totals(rows_ * totals_per_row());
+        const Buffer totals(backend().allocator(), rows_ * totals_per_row());
         share_out(ceil_div(leaves_, step), [&](Tasks& tasks) {
             Frame& frame = enter(long_tile());
             while (const auto task = tasks.next()) {

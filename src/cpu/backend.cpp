@@ -2,6 +2,7 @@
 
 #include "core/immortal.h"
 #include "cpu/copy.h"
+#include "cpu/custom.h"
 #include "cpu/fused.h"
 #include "cpu/memory.h"
 #include "cpu/patch_loop.h"
@@ -50,6 +51,8 @@ class CpuBackend final : public Backend {
         copy_bytes(host, device, bytes);
     }
     void synchronize() override {}
+    [[nodiscard]] bool is_asynchronous() const override { return false; }
+    void admit(Op op, DType dtype) override { custom_loop(op, dtype); }
     void call(const RoutineCall& routine) override { cpu::call(routine); }
 
   private:

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <fstream>
@@ -39,8 +40,8 @@ fs::path make_private_folder() {
     return !error && mkdtemp(name.data()) != nullptr ? name : "";
 }
 
-/// Starts a program with no input or output, in a process group of its own. Gives 0 if it could not be started.
-pid_t spawn(std::vector<std::string> command, const fs::path& scratch) {
+/// Starts a program in a process group of its own, with its messages going to a file. Gives 0 if it could not.
+pid_t spawn(std::vector<std::string> command, const fs::path& scratch, const fs::path& messages, int input = -1) {
     std::vector<std::string> variables{"TMPDIR=" + scratch.string()};
     for (char** variable = environ; *variable != nullptr; ++variable) {
         if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
@@ -53,8 +54,10 @@ pid_t spawn(std::vector<std::string> command, const fs::path& scratch) {
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-        posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    input >= 0 ? posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO)
+               : posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, messages.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -65,6 +68,10 @@ pid_t spawn(std::vector<std::string> command, const fs::path& scratch) {
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error == 0 ? child : 0;
+}
+
+void stop(pid_t group) {
+    if (group != 0 && kill(-group, SIGKILL) == 0) waitpid(group, nullptr, 0);
 }
 
 /// Those that may still be running. At exit they are stopped, and their files removed.
@@ -90,7 +97,10 @@ std::shared_ptr<Compilation> Compilation::start(const std::string& loops_source,
 
 Compilation::Compilation(const std::string& loops_source, bool fast_math)
     : folder_(make_private_folder()), owner_(getpid()), deadline_(std::chrono::steady_clock::now() + kPatience) {
-    if (folder_.empty()) return;
+    if (folder_.empty()) {
+        complaint_ = "there is no temporary folder that can be written to; set TMPDIR";
+        return;
+    }
     static const std::string headers = disk_cache::digest(scalar_source());
     std::vector<std::string> command = compiler_command(fast_math);
     key_ = text(join(command, " "), '\n', headers, '\n', loops_source);
@@ -98,16 +108,33 @@ Compilation::Compilation(const std::string& loops_source, bool fast_math)
     if (const auto binary = disk_cache::load(key_)) {
         std::ofstream(folder_ / "loops.so", std::ios::binary) << *binary;
         if (disk_cache::read_file(folder_ / "loops.so") == *binary) library_ = Library(folder_ / "loops.so");
-    } else {
+    }
+    if (!library_) {
         std::ofstream(folder_ / "loops.cpp") << scalar_source() << kPreamble << loops_source;
         command.insert(command.end(), {"-o", folder_ / "loops.so", folder_ / "loops.cpp"});
-        compiler_ = spawn(std::move(command), folder_);
-        counters.compiles += int{compiler_ != 0};
+        compiler_ = spawn(std::move(command), folder_, folder_ / "messages");
+        complaint_ =
+            text("the compiler '", settings().compiler, "' cannot be started; install one, or set NUMFUSE_COMPILER");
     }
-    if (compiler_ == 0) abandon();
+    if (compiler_ == 0) {
+        abandon();
+        return;
+    }
+    ++counters.compiles;
+    hire_janitor();
 }
 
 Compilation::~Compilation() { abandon(); }
+
+/// A process that is killed, or is a worker of `multiprocessing`, runs no destructor. But its pipes are closed.
+void Compilation::hire_janitor() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+    janitor_ = spawn({"/bin/sh", "-c", R"(read line; kill -9 "-$0"; rm -rf "$TMPDIR")", text(compiler_)}, folder_,
+                     "/dev/null", ends[0]);
+    close(ends[0]);
+    lifeline_ = ends[1];
+}
 
 bool Compilation::is_over(bool wait) {
     while (compiler_ != 0) {
@@ -120,7 +147,16 @@ bool Compilation::is_over(bool wait) {
         }
         if (ended != 0) compiler_ = 0;
         if (ended > 0 && status == 0) library_ = Library(folder_ / "loops.so");
-        if (library_) disk_cache::store(key_, disk_cache::read_file(folder_ / "loops.so"));
+        if (library_) {
+            disk_cache::store(key_, disk_cache::read_file(folder_ / "loops.so"));
+        } else if (ended == 0) {
+            complaint_ = text("the compiler took over ", kPatience.count(), " seconds");
+        } else if (status == 0) {
+            complaint_ = text("it cannot be loaded from ", folder_.parent_path().string(),
+                              "; if programs may not run there, set TMPDIR");
+        } else {
+            complaint_ = text("the compiler says\n", disk_cache::read_file(folder_ / "messages"));
+        }
         abandon();
     }
     return true;
@@ -128,11 +164,14 @@ bool Compilation::is_over(bool wait) {
 
 void Compilation::abandon() {
     if (getpid() == owner_) {
-        if (compiler_ != 0 && kill(-compiler_, SIGKILL) == 0) waitpid(compiler_, nullptr, 0);
+        stop(janitor_);
+        stop(compiler_);
         std::error_code ignored;
         if (!folder_.empty()) fs::remove_all(folder_, ignored);
+        if (lifeline_ >= 0) close(lifeline_);
     }
-    compiler_ = 0;
+    janitor_ = compiler_ = 0;
+    lifeline_ = -1;
     folder_.clear();
 }
 

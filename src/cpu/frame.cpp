@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/long_work.h"
 #include "cpu/copy.h"
 #include "cpu/indirect.h"
 
@@ -17,6 +18,8 @@ constexpr int kLeastCostToPrefetch = 3;
 
 /// The points between two steps of the traffic, in a block that has too few calls to put those between.
 constexpr int kSlice = 256;
+
+constexpr unsigned kTilesBetweenCheckpoints = 64;
 
 void write_indices(std::byte* to, std::int64_t first, const Patch& patch) {
     auto* index = reinterpret_cast<std::int64_t*>(to);
@@ -70,6 +73,7 @@ void Frame::leave() const {
 }
 
 void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
+    if (++tiles_ % kTilesBetweenCheckpoints == 0) LongWork::checkpoint();
     for (const Block::Load& each : block.loads) {
         if (reload || !each.again) load(each, tile);
     }

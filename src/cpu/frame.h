@@ -63,6 +63,7 @@ class Frame {
     const Arguments* arguments_ = nullptr;
     const Routes* routes_ = nullptr;
     int capacity_ = 0;
+    unsigned tiles_ = 0;
     bool prefetch_ = false;
     std::vector<Line> memory_;
     std::vector<std::byte*> homes_;      ///< Each register's own memory.

@@ -6,6 +6,7 @@
 
 #include "core/layout.h"
 #include "cpu/loops.h"
+#include "cpu/sweeper.h"
 
 namespace numfuse::cpu {
 namespace {
@@ -16,9 +17,25 @@ constexpr std::int64_t kHugePage = 2 << 20;
 constexpr std::int64_t kStagger = 4096 + 5 * kCacheLine;
 constexpr std::int64_t kStaggers = 16;
 
+/// A power of two, so that no class of sizes straddles it.
+constexpr std::int64_t kLargestUnswept = 64 << 10;
+
+std::byte* mapping_of(std::byte* data) { return data - reinterpret_cast<std::intptr_t>(data) % kHugePage; }
 std::int64_t mapped_bytes(std::int64_t bytes) { return round_up(bytes + kStagger * kStaggers, 1 << 16); }
 
 }  // namespace
+
+std::byte* HostPool::allocate(std::int64_t bytes) {
+    std::byte* const data = Pool::allocate(bytes);
+    if (bytes > kLargestUnswept) sweeper::remove(data);
+    return data;
+}
+
+void HostPool::release(std::byte* data, std::int64_t bytes) {
+    // From the start of a mapping, so that its first huge page is not split.
+    if (bytes > kLargestUnswept) sweeper::add(data, {bytes < kHugePage ? data : mapping_of(data), data + bytes});
+    Pool::release(data, bytes);
+}
 
 std::byte* HostPool::obtain(std::int64_t bytes) {
     if (bytes < kHugePage) return static_cast<std::byte*>(std::aligned_alloc(kCacheLine, round_up(bytes, kCacheLine)));
@@ -35,8 +52,9 @@ std::byte* HostPool::obtain(std::int64_t bytes) {
 }
 
 void HostPool::give_back(std::byte* data, std::int64_t bytes) {
+    if (bytes > kLargestUnswept) sweeper::remove(data);
     if (bytes < kHugePage) return std::free(data);
-    munmap(data - reinterpret_cast<std::intptr_t>(data) % kHugePage, mapped_bytes(bytes));
+    munmap(mapping_of(data), mapped_bytes(bytes));
 }
 
 }  // namespace numfuse::cpu

@@ -1,10 +1,11 @@
 #include "cpu/program.h"
 
 #include <algorithm>
-
 #include <map>
 #include <span>
 #include <utility>
+
+#include "cpu/custom.h"
 
 namespace numfuse::cpu {
 namespace {
@@ -70,8 +71,7 @@ class Builder {
         }
     }
 
-    /// Whether it is a load that has one    /// Whether it is a load that has one value in a tile across the rows, and
-    /// that only arithmetic uses.
+    /// Whether it is a load that has one value in a tile across the rows, and that only arithmetic uses.
     [[nodiscard]] bool is_shared_by_rows(int value) const {
         const Instruction& load = nest_.instructions[value];
         if (nest_.direction != Direction::Across || load.code != Code::Load) return false;
@@ -122,7 +122,7 @@ class Builder {
         const Instruction& instruction = nest_.instructions[value];
         Call made{.result = value, .place = instruction.source};
         if (instruction.code == Code::Compute)
-            made.loop = loops().map(instruction.op, nest_.input_dtype(instruction), instruction.dtype);
+            made.loop = map_loop(instruction.op, nest_.input_dtype(instruction), instruction.dtype);
         for (int i = 0; i < instruction.arity(); ++i) {
             const int operand = instruction.operands[i];
             const bool is_chunk = program_.registers[operand].size == Register::Size::Chunk;

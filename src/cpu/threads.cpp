@@ -1,20 +1,16 @@
 #include "cpu/threads.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include "core/immortal.h"
 #include "core/settings.h"
+#include "cpu/background.h"
 
 namespace numfuse::cpu {
 namespace {
@@ -45,18 +41,10 @@ class ThreadPool {
 
   private:
     void grow(int workers) {
-        if (workers_ >= workers) return;
-        // Signals are for the program's own threads. A new thread inherits the mask.
-        sigset_t all;
-        sigset_t before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        try {
-            for (; workers_ < workers; ++workers_)
-                std::thread(&ThreadPool::serve, this, workers_ + 1, job_.load()).detach();
-        } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that exist do all the tasks
-        }
-        pthread_sigmask(SIG_SETMASK, &before, nullptr);
+        // If one cannot be started, those that exist do all the tasks.
+        while (workers_ < workers &&
+               start_thread([this, thread = workers_ + 1, seen = job_.load()] { serve(thread, seen); }))
+            ++workers_;
     }
 
     [[noreturn]] void serve(int thread, std::uint64_t seen) {
@@ -99,14 +87,6 @@ class ThreadPool {
     std::condition_variable wake_;
 };
 
-/// A forked child has none of the parent's workers, so it starts a pool of its own.
-ThreadPool& pool() {
-    static ThreadPool* current = nullptr;
-    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
-    if (current == nullptr) current = &immortal<ThreadPool>();
-    return *current;
-}
-
 }  // namespace
 
 void share_among_threads(std::int64_t count, int most_threads, const std::function<void(Tasks&)>& work) {
@@ -120,7 +100,7 @@ void share_among_threads(std::int64_t count, int most_threads, const std::functi
         Tasks tasks(shares, thread);
         work(tasks);
     };
-    threads > 1 ? pool().run(threads - 1, job) : job(0);
+    threads > 1 ? of_this_process<ThreadPool>().run(threads - 1, job) : job(0);
 }
 
 }  // namespace numfuse::cpu

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "core/layout.h"
+#include "core/long_work.h"
 
 namespace numfuse::cpu {
 
@@ -25,6 +26,7 @@ class Tasks {
     Tasks(std::span<TaskShare> shares, std::size_t thread) : shares_(shares), thread_(thread) {}
 
     std::optional<std::int64_t> next() {
+        LongWork::checkpoint();
         for (; finished_ < shares_.size(); ++finished_) {
             TaskShare& share = shares_[(thread_ + finished_) % shares_.size()];
             const std::int64_t task = share.next.fetch_add(1, std::memory_order_relaxed);

@@ -1,5 +1,7 @@
 #include "cuda/backend.h"
 
+#include <set>
+
 #include "core/error.h"
 #include "cuda/gpu.h"
 #include "cuda/nvrtc.h"
@@ -10,9 +12,23 @@
 #include "cuda/scatter.h"
 #include "cuda/series.h"
 #include "ir/epilogue.h"
+#include "ir/print.h"
+#include "ops/custom.h"
 
 namespace numfuse::cuda {
 namespace {
+
+void check_custom(Op op, DType dtype, int capability) {
+    const std::string call = print_compute({Code::Compute, dtype, op}, [](int /*operand*/) { return "*p"; });
+    const std::string kernel =
+        text("extern \"C\" __global__ void kernel(", type_name(dtype), "* p) { *p = ", call, "; }\n");
+    try {
+        compile(custom_source({&op, 1}) + kernel, capability, false);
+    } catch (const Error& error) {
+        fail(ErrorKind::Value, "cannot compile the kernel '", info(op).name, "' for ", info(dtype).name, ": ",
+             error.what());
+    }
+}
 
 class CudaExecutable final : public Executable {
   public:
@@ -88,6 +104,14 @@ class CudaBackend final : public Backend {
     }
 
     void synchronize() override { gpu_.wait(); }
+    [[nodiscard]] bool is_asynchronous() const override { return true; }
+
+    void admit(Op op, DType dtype) override {
+        if (admitted_.contains({op, dtype})) return;
+        check_custom(op, dtype, gpu_.capability());
+        admitted_.emplace(op, dtype);
+    }
+
     void call(const RoutineCall& routine) override { cuda::call(gpu_, routine); }
 
     std::unique_ptr<LaunchSeries> record_series(const std::function<void()>& launch) override {
@@ -100,6 +124,7 @@ class CudaBackend final : public Backend {
     }
 
     Gpu gpu_;
+    std::set<std::pair<Op, DType>> admitted_;
 };
 
 }  // namespace
@@ -117,6 +142,9 @@ int usable_devices() {
 std::unique_ptr<Backend> make_backend(Device device) { return std::make_unique<CudaBackend>(device); }
 
 void compile_without_device(const Nest& nest, const Arguments& arguments) {
+    for (const Instruction& each : nest.instructions) {
+        if (is_custom(each.op)) check_custom(each.op, each.dtype, 90);
+    }
     compile(nest.scatter ? print_scatter(nest, arguments) : print_kernel(nest, choose_grid(nest, arguments).schedule),
             90, nest.fast_math);
 }

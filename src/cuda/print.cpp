@@ -26,7 +26,7 @@ class KernelPrinter {
         values_.open_kernel(values_.parameters().count());
         schedule_.mapping == Mapping::Transposed ? print_square() : print_rows();
         source_.close();
-        return source_.str();
+        return print_custom_ops(nest_) + source_.str();
     }
 
   private:

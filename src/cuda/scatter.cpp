@@ -115,7 +115,7 @@ std::string print(const Nest& nest, const Schedule& schedule) {
         source.line("    : target.in_chunk(rows, begin, end, all, carried, combine, carry);");
     }
     source.close();
-    return source.str();
+    return print_custom_ops(nest) + source.str();
 }
 
 class ScatterExecutable final : public Executable {

@@ -106,9 +106,10 @@ void Snapshot::describe() {
             structure.push_back(bytes_of(node.kind, claims[i].held));
             continue;
         }
-        structure.push_back(bytes_of(node.kind, node.op, node.dtype, node.axis, node.direction,
-                                     node.plain | node.pinned << 1 | node.needed_before << 2 | node.in_order << 3,
-                                     claims[i].held, claims[i].requested));
+        const int flags = node.plain | node.pinned << 1 | node.needed_before << 2 | node.in_order << 3 |
+                          claims[i].held << 4 | claims[i].requested << 5;
+        structure.push_back(bytes_of(node.kind, node.dtype, node.axis, node.direction, flags) << 16 |
+                            static_cast<std::uint16_t>(node.op));
         if (node.recipe) structure.push_back(bytes_of(node.recipe->routine));
         const std::uint64_t layout = number(*node.layout);
         structure.push_back(layout << 32 | node.inputs.size());

@@ -58,6 +58,10 @@ class Backend {
     virtual void upload(std::byte* device, const std::byte* host, std::int64_t bytes) = 0;
     virtual void download(std::byte* host, const std::byte* device, std::int64_t bytes) = 0;
     virtual void synchronize() = 0;
+    /// Whether starting work returns before that is done.
+    [[nodiscard]] virtual bool is_asynchronous() const = 0;
+    /// Makes sure that a user's op compiles in this dtype. It must precede any nest that has the op.
+    virtual void admit(Op op, DType dtype) = 0;
     /// Starts a routine, as `Executable::run` starts a nest.
     virtual void call(const RoutineCall& routine) = 0;
     /// Keeps, and does not start, the runs that `launch` makes. They must have been prepared, and be no scatters.

@@ -18,6 +18,9 @@ inline std::string_view type_name(DType dtype) { return info(dtype).scalar_type;
 /// The expression of a `Compute`, given those of its operands.
 std::string print_compute(const Instruction& instruction, const std::function<std::string(int)>& operand);
 
+/// The definitions that the nest's code needs of users' ops, if it has any.
+std::string print_custom_ops(const Nest& nest);
+
 /// Source text, written a line at a time and indented by its braces.
 class Source {
   public:

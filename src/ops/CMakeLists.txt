@@ -6,3 +6,4 @@ set(scalar_headers
     polynomials functions complex_powers complex_angles random)
 list(TRANSFORM scalar_headers REPLACE "(.+)" "scalar/\\1.h")
 numfuse_embed(scalar_source.inc ${scalar_headers})
+numfuse_embed(custom_source.inc scalar/custom.h)

@@ -12,8 +12,8 @@
 
 namespace numfuse {
 
-/// An elementwise op. Those that are ufuncs have NumPy's names.
-enum class Op : std::uint8_t {
+/// An elementwise op. Those that are ufuncs have NumPy's names. The numbers after the table's are users' own ops.
+enum class Op : std::uint16_t {
 #define NUMFUSE_OP(name, ...) name,
 #include "ops/table.inc"
 #undef NUMFUSE_OP
@@ -45,7 +45,9 @@ inline constexpr std::array kOps{
 inline constexpr int kOpCount = kOps.size();
 
 constexpr std::span<const OpInfo> all_ops() { return kOps; }
-constexpr const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
+constexpr bool is_custom(Op op) { return static_cast<int>(op) >= kOpCount; }
+const OpInfo& custom_info(Op op);
+constexpr const OpInfo& info(Op op) { return is_custom(op) ? custom_info(op) : kOps[static_cast<std::size_t>(op)]; }
 constexpr bool is_ufunc(Op op) { return info(op).role == OpRole::Ufunc; }
 
 /// Whether the op works in `dtype`.

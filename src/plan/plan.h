@@ -22,6 +22,11 @@ struct Launch {
     std::vector<Value> numbers;
     std::vector<std::int64_t> sizes;         ///< As `Arguments` wants them, for the snapshot that was bound last.
     std::shared_ptr<Executable> executable;  ///< Set by whoever runs it first.
+
+    [[nodiscard]] std::int64_t points() const {
+        const Arguments extents(nest, sizes.data(), nullptr, nullptr);
+        return extents.rows() * extents.row_length();
+    }
 };
 
 /// One pass over memory.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/immortal.h"
+#include "core/long_work.h"
 #include "cpu/backend.h"
 #include "cuda/backend.h"
 
@@ -32,6 +33,8 @@ Backend& backend(Device device) {
 }
 
 void synchronize() {
+    if (started_gpus().empty()) return;
+    const LongWork wait(Stop::Never);
     for (const auto& [ordinal, gpu] : started_gpus()) gpu->synchronize();
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "cpu/copy.h"
+#include "cpu/custom.h"
 #include "cpu/indirect.h"
 #include "cpu/routines/routines.h"
 #include "cpu/traversal.h"
@@ -201,7 +202,7 @@ std::optional<View> run(const primitive::Map& map) {
         const std::int64_t size = cpu::register_size(input);
         if (map.op == Op::cast && input == map.dtype)
             return cpu::register_gather(input)(result, operands[0], {1, count, 0, uniform != 0 ? 0 : size});
-        loops.map(map.op, input, map.dtype)(count, result, operands[0], operands[1], operands[2], uniform);
+        cpu::map_loop(map.op, input, map.dtype)(count, result, operands[0], operands[1], operands[2], uniform);
     });
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/execute.h"
 
+#include "core/long_work.h"
+#include "runtime/backup.h"
 #include "runtime/devices.h"
 #include "runtime/launcher.h"
 #include "runtime/observers.h"
@@ -42,8 +44,15 @@ class Executor {
         launcher_.bind(kernel, snapshot_);
         // A kernel that works in place must not fail between two of its launches.
         if (kernel.launches.size() > 1 || is_observed()) launcher_.prepare(kernel, device);
-        is_observed() ? launcher_.launch_timed(kernel, device, report_of(kernel, snapshot_))
-                      : launcher_.launch(kernel, device);
+        Backup backup(kernel, snapshot_, device);
+        const Stop stop = backup.is_complete() ? Stop::Anytime : Stop::BeforeStart;
+        try {
+            is_observed() ? launcher_.launch_timed(kernel, device, stop, report_of(kernel, snapshot_))
+                          : launcher_.launch(kernel, device, stop);
+        } catch (const Interrupted&) {
+            backup.restore();
+            throw;
+        }
 
         for (int i = 0; i < results.size(); ++i) {
             if (const int donor = kernel.results[i].donor; donor >= 0)

@@ -1,8 +1,10 @@
 #include "runtime/host.h"
 
 #include <array>
+#include <optional>
 #include <vector>
 
+#include "core/long_work.h"
 #include "cpu/copy.h"
 #include "runtime/borrowing.h"
 #include "runtime/capture.h"
@@ -25,6 +27,14 @@ View copy_of(const View& array, const LayoutRef& layout) {
     return dispatch(primitive::Map{Op::cast, array.device(), array.dtype, layout, operands});
 }
 
+/// From a GPU this also waits for all the work before it.
+void fetch(Device device, std::byte* host, const std::byte* from, std::int64_t bytes) {
+    Backend& source = backend(device);
+    std::optional<LongWork> wait;
+    if (source.is_asynchronous() || bytes >= std::int64_t{LongWork::kLeastElements} * 32) wait.emplace(Stop::Never);
+    source.download(host, from, bytes);
+}
+
 /// Pages of GPU memory that were read lately, so that a loop over elements waits once a page and not once an element.
 class Mirror {
   public:
@@ -36,8 +46,7 @@ class Mirror {
             page = std::ranges::min_element(pages_, {}, &Page::last_read);
             page->serial = 0;
             page->bytes.resize(std::min<std::int64_t>(kPageBytes + sizeof(Value), version.bytes - first));
-            backend(version.device)
-                .download(page->bytes.data(), version.buffer.data() + first, std::ssize(page->bytes));
+            fetch(version.device, page->bytes.data(), version.buffer.data() + first, std::ssize(page->bytes));
             page->serial = version.serial;
             page->first = first;
         }
@@ -105,9 +114,8 @@ void download(const View& array, std::byte* host, const Layout& host_layout) {
 
     const View dense = in_order ? array : copy_of(array, make_layout(0, host_layout.shape, host_layout.strides));
     evaluate(*dense.storage);
-    backend(array.device())
-        .download(host + host_layout.offset, memory(dense) + dense.layout->offset,
-                  array.size() * itemsize(array.dtype));
+    fetch(array.device(), host + host_layout.offset, memory(dense) + dense.layout->offset,
+          array.size() * itemsize(array.dtype));
 }
 
 View transfer(const View& array, Device device, const LayoutRef& layout) {

@@ -27,7 +27,22 @@ void Launcher::prepare(Kernel& kernel, Backend& device) {
     for (Launch& launch : kernel.launches) executable_of(launch, device).prepare(arguments(launch));
 }
 
-void Launcher::launch(Kernel& kernel, Backend& device) {
+void Launcher::launch(Kernel& kernel, Backend& device, Stop stop) {
+    if (device.is_asynchronous() || !is_long(kernel)) return start(kernel, device);
+    const LongWork work(stop);
+    start(kernel, device);
+}
+
+bool Launcher::is_long(const Kernel& kernel) const {
+    std::int64_t elements = 0;
+    for (const Launch& launch : kernel.launches) elements += launch.points();
+    if (kernel.is_routine()) {
+        for (const LayoutRef& layout : routines_.at(kernel.routine).layouts) elements += layout->size;
+    }
+    return elements >= LongWork::kLeastElements;
+}
+
+void Launcher::start(Kernel& kernel, Backend& device) {
     if (kernel.is_routine()) {
         BoundRoutine& routine = routines_.at(kernel.routine);
         for (int i = 0; i < routine.inputs.size(); ++i) routine.call.inputs[i].data = data[routine.inputs[i]];
@@ -39,10 +54,10 @@ void Launcher::launch(Kernel& kernel, Backend& device) {
     for (Launch& launch : kernel.launches) executable_of(launch, device).run(arguments(launch));
 }
 
-void Launcher::launch_timed(Kernel& kernel, Backend& device, KernelReport report) {
+void Launcher::launch_timed(Kernel& kernel, Backend& device, Stop stop, KernelReport report) {
     device.synchronize();
     const auto start = std::chrono::steady_clock::now();
-    launch(kernel, device);
+    launch(kernel, device, stop);
     device.synchronize();
     announce(kernel, std::move(report), start);
 }

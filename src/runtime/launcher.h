@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/long_work.h"
 #include "plan/plan.h"
 #include "runtime/report.h"
 
@@ -18,9 +19,9 @@ class Launcher {
 
     /// Does what `launch` could fail at.
     void prepare(Kernel& kernel, Backend& device);
-    void launch(Kernel& kernel, Backend& device);
+    void launch(Kernel& kernel, Backend& device, Stop stop);
     /// Waits for it too, and tells the profiles.
-    void launch_timed(Kernel& kernel, Backend& device, KernelReport report);
+    void launch_timed(Kernel& kernel, Backend& device, Stop stop, KernelReport report);
 
     // By the positions of the nodes.
     std::vector<std::byte*> data;     ///< The memory of each that has some.
@@ -33,6 +34,8 @@ class Launcher {
         SmallVector<LayoutRef, 3> layouts;  ///< Which the call points to.
     };
 
+    [[nodiscard]] bool is_long(const Kernel& kernel) const;
+    void start(Kernel& kernel, Backend& device);
     Arguments arguments(Launch& launch);
 
     std::unordered_map<int, BoundRoutine> routines_;  ///< By their nodes.

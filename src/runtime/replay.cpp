@@ -120,10 +120,15 @@ void Replay::place_pending(const Snapshot& snapshot) {
     int next_result = 0;
     auto next_place = packing.places.begin();
     for (const Kernel& kernel : kernels_) {
+        Stop& stop =
+            stops_.emplace_back(stops_.empty() || stops_.back() == Stop::Anytime ? Stop::Anytime : Stop::Never);
         for (const auto [node, donor] : kernel.results) {
             if (donor >= 0) {
                 const Home home = second_of(homes_, donor);
-                if (home.kind == Home::Kind::Input) inputs_[home.index].overwritten = true;
+                if (home.kind == Home::Kind::Input) {
+                    inputs_[home.index].overwritten = true;
+                    stop = std::min(stop, Stop::BeforeStart);
+                }
                 homes_.emplace_back(node, home);
                 continue;
             }
@@ -159,7 +164,8 @@ void Replay::run(Slots& slots) {
     try {
         launch();
     } catch (...) {
-        // A routine found no room for its workspace. What was written so far stays, under a version of its own.
+        // It was interrupted, or a routine found no room for its workspace. What was written so far stays, under a
+        // version of its own.
         for (const auto [slot, overwritten] : inputs_) {
             Node& version = *slots[slot]->version();
             if (overwritten)
@@ -193,11 +199,16 @@ void Replay::prepare() {
 void Replay::launch() {
     if (is_observed()) {
         prepare();
-        for (std::size_t i = 0; i < kernels_.size(); ++i) launcher_.launch_timed(kernels_[i], *backend_, reports_[i]);
+        for (std::size_t i = 0; i < kernels_.size(); ++i)
+            launcher_.launch_timed(kernels_[i], *backend_, stops_[i], reports_[i]);
     } else if (!launch_as_one()) {
         if (launch_count_ > 1) prepare();
-        for (Kernel& kernel : kernels_) launcher_.launch(kernel, *backend_);
+        launch_each();
     }
+}
+
+void Replay::launch_each() {
+    for (std::size_t i = 0; i < kernels_.size(); ++i) launcher_.launch(kernels_[i], *backend_, stops_[i]);
 }
 
 bool Replay::launch_as_one() {
@@ -212,9 +223,7 @@ bool Replay::launch_as_one() {
     std::unique_ptr<LaunchSeries>& launches = series_.front().launches;
     if (launches && launches->run()) return true;
     prepare();
-    launches = backend_->record_series([this] {
-        for (Kernel& kernel : kernels_) launcher_.launch(kernel, *backend_);
-    });
+    launches = backend_->record_series([this] { launch_each(); });
     return launches && launches->run();
 }
 

@@ -64,6 +64,7 @@ class Replay {
     Home add_block(std::int64_t bytes);
     void prepare();
     void launch();
+    void launch_each();
     bool launch_as_one();
 
     Device device_;
@@ -71,6 +72,7 @@ class Replay {
     int input_count_;
     int pending_;
     std::vector<Kernel> kernels_;
+    std::vector<Stop> stops_;  ///< Once an input has changed, the replay must go on to its end.
     std::vector<KernelReport> reports_;
     std::vector<Ref<Node>> constants_;
     std::vector<BoundsCondition> conditions_;
