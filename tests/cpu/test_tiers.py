@@ -1,5 +1,6 @@
 """The interpreter needs no compiler, and compiled kernels have its bits."""
 
+import fcntl
 import time
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import numfuse as nf
 from support.arrays import FLOATS, assert_same, for_dtypes, put, sample
-from support.engine import cpu_only, needs_compiler, run_python, settings
+from support.engine import cpu_only, needs_compiler, run_python, settings, start_python
 
 pytestmark = cpu_only
 
@@ -57,16 +58,26 @@ def test_everything_works_without_a_compiler(tmp_path, compiler):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
-def test_neither_calls_nor_the_exit_wait_for_the_compiler(tmp_path):
-    # This compiler goes on until the test lets it go, and leaves a mark if it gives up first.
-    compiler = tmp_path / "compiler"
-    compiler.write_text(
-        "#!/bin/sh\nexec >/dev/null 2>&1\n"
-        f"for _ in $(seq 600); do [ -e {tmp_path}/released ] && exit 1; sleep 0.1; done\ntouch {tmp_path}/gave-up\n"
-    )
+@pytest.mark.parametrize("ending", ["pass", "os._exit(0)", "os.kill(os.getpid(), 9)"])
+def test_a_compiler_that_hangs_delays_nothing_and_leaves_nothing(tmp_path, ending):
+    # It holds a lock for as long as it or its child lives, and leaves a mark if it ends by itself.
+    compiler, scratch = tmp_path / "compiler", tmp_path / "scratch"
+    compiler.write_text(f'#!/bin/sh\ncd "{tmp_path}"\nflock lock sh -c "touch started; sleep 200"\ntouch ended\n')
     compiler.chmod(0o700)
-    try:
-        run_python(HOT_LOOP, NUMFUSE_COMPILER=compiler, NUMFUSE_CPU_TIER="auto", NUMFUSE_CACHE_DIR=tmp_path / "cache")
-    finally:
-        (tmp_path / "released").touch()
-    assert not (tmp_path / "gave-up").exists()
+    scratch.mkdir()
+    code = f"""
+    import os, time
+    while not os.path.exists({str(tmp_path / "started")!r}):
+        time.sleep(0.01)
+    print("done", flush=True)
+    {ending}
+    """
+    variables = {"NUMFUSE_CPU_TIER": "auto", "NUMFUSE_CACHE_DIR": tmp_path / "cache", "TMPDIR": scratch}
+    assert "done" in start_python(HOT_LOOP + code, NUMFUSE_COMPILER=compiler, **variables).stdout
+    with (tmp_path / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    deadline = time.monotonic() + 60
+    while any(scratch.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not any(scratch.iterdir())
+    assert not (tmp_path / "ended").exists()

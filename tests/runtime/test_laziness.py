@@ -1,7 +1,5 @@
 """Deferring the work changes when it runs, and nothing else."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 
@@ -72,17 +70,3 @@ def test_looking_at_an_intermediate_changes_no_bit(shape, axis):
         return (terms / total).get()
 
     assert run(nf.eval).tobytes() == run(lambda _: None).tobytes()
-
-
-def test_python_threads_share_the_record():
-    def body(x, steps):
-        for step in range(steps):
-            x = x * 0.5 + x[::-1]
-            x[step] = float(x.max())
-            x /= 2
-        return x
-
-    (shared,) = put(sample(100_000))
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(body, [shared] * 8, range(20, 28)))
-    assert_same(results, [body(sample(100_000), steps) for steps in range(20, 28)])

@@ -41,12 +41,15 @@ def settings(**values):
             setattr(_core.settings, name, value)
 
 
-def start_python(code, **variables):
-    """Runs `code` in a new process that has `np`, `nf` and these modules. A variable set to None is removed."""
+def start_python(code, under=(), **variables):
+    """Runs `code` in a new process that has `np`, `nf` and these modules. A variable set to None is removed.
+
+    `under` is a command that runs Python in its turn.
+    """
     path = os.pathsep.join([str(Path(nf.__file__).parents[1]), str(ROOT / "tests"), *sys.path])
     environment = os.environ | {"PYTHONPATH": path} | variables
     return subprocess.run(
-        [sys.executable, "-c", "import numpy as np, numfuse as nf\n" + textwrap.dedent(code)],
+        [*under, sys.executable, "-c", "import numpy as np, numfuse as nf\n" + textwrap.dedent(code)],
         env={name: str(value) for name, value in environment.items() if value is not None},
         capture_output=True,
         text=True,
