@@ -1,3 +1,5 @@
+set(numfuse_warnings -Wall -Wextra -Wno-missing-field-initializers)
+
 # Parsing these is a third of a clean build. A compiler cache saves more than that, and cannot keep them precompiled.
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
     set(numfuse_precompiled algorithm array functional memory optional span stdexcept string unordered_map variant vector)
@@ -10,7 +12,7 @@ function(numfuse_layer name)
     file(GLOB sources CONFIGURE_DEPENDS *.cpp routines/*.cpp routines/*/*.cpp)
     add_library(numfuse_${name} STATIC ${sources})
     target_include_directories(numfuse_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-    target_compile_options(numfuse_${name} PUBLIC -ffp-contract=off PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+    target_compile_options(numfuse_${name} PUBLIC -ffp-contract=off PRIVATE ${numfuse_warnings})
     list(TRANSFORM layer_USES PREPEND numfuse_)
     target_link_libraries(numfuse_${name} PUBLIC ${layer_USES})
     if(numfuse_precompiled AND NOT layer_USES)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
-LAYERS = ["core", "ops", "ir", "cpu cuda", "graph", "plan", "runtime", "array", "grad export", "nn"]
+LAYERS = ["core", "ops", "ir", "cpu cuda", "graph", "plan", "runtime", "array", "grad export", "nn", "api"]
 DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer.split()}
 
 

@@ -17,9 +17,9 @@ constexpr int kUpper = 121;
 /// CBLAS takes a real factor by value, and a complex one by its address.
 template <class Factor>
 struct Functions {
-    void bind(const Library& library, char prefix) {
-        library.bind(gemm, text("scipy_cblas_", prefix, "gemm").c_str());
-        library.bind(syrk, text("scipy_cblas_", prefix, "syrk").c_str());
+    void bind(const Library& library, const char* prefix, char type) {
+        library.bind(gemm, text(prefix, "cblas_", type, "gemm").c_str());
+        library.bind(syrk, text(prefix, "cblas_", type, "syrk").c_str());
     }
 
     Factor one;
@@ -35,17 +35,20 @@ template <class Real>
 constexpr std::array<Real, 3> kOneThenZero{1, 0, 0};
 
 struct OpenBlas {
+    /// Python's wheel brings one whose names have a prefix. A C++ program has the system's.
     OpenBlas() : library(find_library("libscipy_openblas.so")) {
+        const char* const prefix = library ? "scipy_" : "";
+        if (!library) library = find_library("libopenblas.so.0");
         if (!library) {
-            fail(ErrorKind::Device, "cannot multiply matrices: OpenBLAS (libscipy_openblas.so) is missing; ",
-                 "pip install scipy-openblas32 brings it");
+            fail(ErrorKind::Device, "cannot multiply matrices: OpenBLAS is missing; install the system's ",
+                 "libopenblas.so.0 (apt install libopenblas0), or for Python, pip install scipy-openblas32");
         }
-        library.bind(threads, "scipy_openblas_get_num_threads");
-        library.bind(set_threads, "scipy_openblas_set_num_threads");
-        float32.bind(library, 's');
-        float64.bind(library, 'd');
-        complex64.bind(library, 'c');
-        complex128.bind(library, 'z');
+        library.bind(threads, text(prefix, "openblas_get_num_threads").c_str());
+        library.bind(set_threads, text(prefix, "openblas_set_num_threads").c_str());
+        float32.bind(library, prefix, 's');
+        float64.bind(library, prefix, 'd');
+        complex64.bind(library, prefix, 'c');
+        complex128.bind(library, prefix, 'z');
     }
 
     Library library;
