@@ -11,6 +11,8 @@
 #include "array/strides.h"
 #include "array/ufunc.h"
 #include "core/error.h"
+#include "graph/reduction.h"
+#include "runtime/trace.h"
 
 namespace numfuse::np {
 namespace {
@@ -84,15 +86,37 @@ View positions(const View& array, AxisMask axes) {
     return counted;
 }
 
-/// Whether the elements that are reduced together are long rows of real numbers in the CPU's memory. There is then
-/// nothing to fuse with, and a search is faster than a second reduction.
-bool has_rows_at_hand(const View& array, AxisMask axes) {
+bool lie_in_rows(const View& array, AxisMask axes) {
+    const bool are_last = reduced_count(array, axes) == array.size() || axes == axis_bit(array.rank() - 1);
+    return are_last && is_c_contiguous(*array.layout, itemsize(array.dtype));
+}
+
+/// Whether to search rows in memory, rather than to find the extreme and then its first place, which fuses. On the CPU
+/// that second reduction costs more than storing long rows does, if they do not have to be turned round.
+bool pays_to_search(const View& array, AxisMask axes) {
     constexpr std::int64_t kShortestRow = 8;
+    constexpr std::int64_t kShortestStoredRow = 64;
+    constexpr std::int64_t kMostStoredBytes = std::int64_t{1} << 29;
+    if (!array.device().is_cpu() || array.size() == 0 || array.dtype == DType::Float16 ||
+        kind(array.dtype) == Kind::Complex || Trace::active() != nullptr) {
+        return false;
+    }
     const std::int64_t length = reduced_count(array, axes);
-    const bool are_last = length == array.size() || axes == axis_bit(array.rank() - 1);
-    return array.size() > 0 && are_last && (length >= kShortestRow || array.size() < kShortestRow * kShortestRow) &&
-           is_computed_on_cpu(array) && array.dtype != DType::Float16 && kind(array.dtype) != Kind::Complex &&
-           is_c_contiguous(*array.layout, itemsize(array.dtype));
+    if (lie_in_rows(array, axes) && is_computed_on_cpu(array))
+        return length >= kShortestRow || array.size() < kShortestRow * kShortestRow;
+    return length > kShortestStoredRow && array.size() * itemsize(array.dtype) <= kMostStoredBytes &&
+           (length == array.size() || arrange_reduction(Op::minimum, array, axes).direction != Direction::Across);
+}
+
+/// The array with the reduced axes last, in C order.
+View as_rows(const View& array, AxisMask axes) {
+    Axes order;
+    for (const bool reduced : {false, true}) {
+        for (int axis = 0; axis < array.rank(); ++axis) {
+            if (has_axis(axes, axis) == reduced) order.push_back(axis);
+        }
+    }
+    return in_c_order({array.storage, permuted(*array.layout, order), array.dtype});
 }
 
 }  // namespace
@@ -176,9 +200,10 @@ View find_extreme(Op op, const View& array, const ReductionOptions& options) {
     if (count == 0) fail(ErrorKind::Value, "attempt to get ", function, " of an empty sequence");
     if (options.out != nullptr) check_cast(*options.out, DType::Int64, Casting::Safe);
 
-    if (has_rows_at_hand(array, options.axes)) {
+    if (pays_to_search(array, options.axes)) {
+        const View rows = lie_in_rows(array, options.axes) ? array : as_rows(array, options.axes);
         const primitive::Call call{{Routine::Extreme, op},
-                                   {&array, 1},
+                                   {&rows, 1},
                                    DType::Int64,
                                    dense_layout(kept_shape(array, options.axes), itemsize(DType::Int64))};
         return deliver(op, dispatch(call), array, Order::C, options);

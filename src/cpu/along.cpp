@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "cpu/backend.h"
+#include "cpu/copy.h"
 #include "cpu/product_sum.h"
 #include "cpu/threads.h"
 #include "cpu/traversal.h"
@@ -13,6 +14,9 @@ constexpr std::int64_t kFewRows = 64;
 
 /// Rows that lie interleaved are visited this many leaves at a time, which stay in the cache from one to the next.
 constexpr std::int64_t kInterleavedLeaves = 8;
+
+/// Other rows are read in stretches of at least this many leaves, which is when memory delivers at its full rate.
+constexpr std::int64_t kLeastSharedLeaves = 64;
 
 class Along {
   public:
@@ -32,7 +36,9 @@ class Along {
         if (program_.stages.size() == 1 && rows_ < kFewRows &&
             length_ > std::min(points, longest_resident_row(Direction::Along))) {
             const bool interleaved = program_.nest.direction == Direction::AlongStrided && rows_ > 1;
-            return run_shared_rows(interleaved ? kInterleavedLeaves : ceil_div(points, rows_ * kLeaf));
+            if (interleaved) return run_shared_rows(kInterleavedLeaves, rows_);
+            const std::int64_t step = round_up(ceil_div(points, rows_ * kLeaf), kLeastSharedLeaves);
+            return run_shared_rows(step, ceil_div(points, step * kLeaf));
         }
         if (product_sum_ && leaves_ <= kLeaf) return run_product_sums(round_up(ceil_div(points, length_), 4));
 
@@ -124,15 +130,17 @@ class Along {
         });
     }
 
-    /// A task is the same stretch of each row.
-    void run_shared_rows(std::int64_t step) const {
+    /// A task is the same stretch of `band` rows, so that an operand that they share stays in the cache.
+    void run_shared_rows(std::int64_t step, std::int64_t band) const {
         const Program::Stage& stage = program_.stages[0];
         const Buffer totals(backend().allocator(), rows_ * totals_per_row());
-        share_out(ceil_div(leaves_, step), [&](Tasks& tasks) {
+        const std::int64_t bands = ceil_div(rows_, band);
+        share_out(ceil_div(leaves_, step) * bands, [&](Tasks& tasks) {
             Frame& frame = enter(long_tile());
             while (const auto task = tasks.next()) {
-                const std::int64_t first = *task * step;
-                for (std::int64_t row = 0; row < rows_; ++row) {
+                const std::int64_t first = *task / bands * step;
+                const std::int64_t top = *task % bands * band;
+                for (std::int64_t row = top; row < std::min(rows_, top + band); ++row) {
                     frame.outer.cover(row, 1);
                     begin(frame, stage);
                     run_leaves(frame, stage, row, first, std::min(leaves_, first + step),
@@ -166,15 +174,25 @@ class Along {
             frame.run(stage.inner, frame.inner);
             std::byte* own = totals;
             for (const Block::Fold& fold : stage.inner.folds) {
-                const std::int64_t size = size_of(fold);
-                const int whole = count / kLeaf;
-                fold.fold(whole, kLeaf, own + leaf * size, frame[fold.operand]);
-                if (count % kLeaf != 0)
-                    fold.fold(1, count % kLeaf, own + (leaf + whole) * size,
-                              frame[fold.operand] + size * whole * kLeaf);
+                fold_tile(fold, count, own + leaf * size_of(fold), frame[fold.operand]);
                 own += totals_of(fold);
             }
         }
+    }
+
+    /// Gives a total for each leaf. Where the order is free, the first can stand for them all.
+    void fold_tile(const Block::Fold& fold, int count, std::byte* totals, const std::byte* values) const {
+        const Instruction& instruction = program_.nest.instructions[fold.value];
+        const std::int64_t size = size_of(fold);
+        if (is_order_free(instruction.op, instruction.dtype) && instruction.dtype != DType::Float16) {
+            fold.fold(1, count, totals, values);
+            for (int leaf = 1; leaf * kLeaf < count; ++leaf)
+                copy_element(totals + leaf * size, fold.identity.bytes.data(), static_cast<int>(size));
+            return;
+        }
+        const int whole = count / kLeaf;
+        fold.fold(whole, kLeaf, totals, values);
+        if (count % kLeaf != 0) fold.fold(1, count % kLeaf, totals + whole * size, values + size * whole * kLeaf);
     }
 
     void fold_leaves(Frame& frame, const Block& block, std::byte* totals) const {

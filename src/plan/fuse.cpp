@@ -12,8 +12,8 @@ namespace {
 
 constexpr int kMostOps = 192;
 constexpr int kMostOperands = 64;
-constexpr int kMostPieces = 8;        ///< That a kernel is cut into, to read a join without storing it.
 constexpr int kShortestCutAxis = 64;  ///< If it is the fastest.
+constexpr int kThinPart = 16;  ///< A part with less than this share of the points may be cut anyway: it is a border.
 constexpr int kSiblingsTried = 4;
 
 /// Places the vertices from the newest to the oldest, so that all uses of each are known when its turn comes. It is
@@ -89,6 +89,11 @@ class Fuser {
         const Vertex& self = graph_[part.uses[position].vertex];
         if (part.uses[position].opaque) return Cut::Opaque;
         if (part.uses[position].dtype != self.dtype) return Cut::Reinterpreted;
+        // A total cannot be cut at seams, and one array is cheaper to store than several.
+        if (profit_.gathers_joins(part.uses[position].vertex) && part.uses[position].access.moves_along(part.inner) &&
+            product(part.extents, ~part.inner) == 1) {
+            return Cut::Pieces;
+        }
         const auto expansion = expand(self, part, position, may_fold);
         if (!expansion) {
             return self.kind == NodeKind::Reduce ? Cut::Reduction
@@ -124,8 +129,9 @@ class Fuser {
             const auto seam = find_seam(graph_[join], part, position);
             if (!seam) continue;
             const Size extent = part.extents[seam->axis];
-            const bool splinters = seam->axis == part.fastest_axis() && part.rank() > 1 && extent < kShortestCutAxis;
-            if (splinters || std::ssize(fusion_.kernels[part.kernel].parts) >= kMostPieces) return;
+            const bool splinters = seam->axis == part.fastest_axis() && part.rank() > 1 && extent < kShortestCutAxis &&
+                                   product(part.extents) * kThinPart > graph_[join].size();
+            if (splinters || std::ssize(fusion_.kernels[part.kernel].parts) >= profit_.most_parts(join)) return;
 
             const int rest = add_part(part);
             fusion_.parts[rest].narrow(seam->axis, seam->position, extent);

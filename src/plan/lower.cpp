@@ -11,6 +11,7 @@ namespace numfuse {
 namespace {
 
 constexpr int kLeastRowsToTurn = 256;
+constexpr int kLoadsPerStore = 2;
 constexpr int kLeastPointsToUnroll = 1024;
 constexpr int kMostUnrolledOps = 384;
 constexpr int kMostUnrolledOperands = 128;
@@ -23,18 +24,22 @@ void drop_unused_rows(Part& part) {
 }
 
 /// Where each row is set against one table, as points are against centres, it is faster to keep many rows at hand and
-/// to step through the table. Only folds whose order does not matter may be turned that way.
+/// to step through the table. Only folds that have the same order either way may be turned.
 bool pays_to_turn(const Graph& graph, const Part& part) {
     const auto folds = std::ranges::count(part.uses, Use::Form::Folded, &Use::form);
     if (folds == 0 || part.direction == Direction::Across) return false;
+    // The CPU fills a tile of short rows piece by piece for each load, which costs more than a strided store does.
+    const bool is_short =
+        graph.device.is_cpu() && product(part.extents, part.inner) <= kSequentialFold &&
+        std::ranges::count(part.uses, Use::Form::Loaded, &Use::form) >= kLoadsPerStore * std::ssize(part.outputs);
     const auto allows = [&](const Use& use) {
-        if (use.form == Use::Form::Folded) return is_order_free(graph[use.vertex].op, use.dtype);
+        if (use.form == Use::Form::Folded) return is_short || is_order_free(graph[use.vertex].op, use.dtype);
         if (use.form == Use::Form::Gathered) return false;
         return use.form != Use::Form::Loaded || !use.access.moves_along(part.inner) ||
                !use.access.moves_along(~part.inner);
     };
     const auto is_per_row = [&](const Output& output) { return !output.access.moves_along(part.inner); };
-    return std::ranges::all_of(part.uses, allows) && std::ranges::all_of(part.outputs, is_per_row) &&
+    return std::ranges::all_of(part.uses, allows) && (is_short || std::ranges::all_of(part.outputs, is_per_row)) &&
            product(part.extents, ~part.inner) >= kLeastRowsToTurn &&
            (folds == 1 || product(part.extents, part.inner) <= longest_resident_row(Direction::Across));
 }

@@ -61,6 +61,10 @@ Profit::Estimate Profit::estimate(int vertex) const {
         const Size cost = stored ? traffic_cost(min(input.bytes, self.bytes)) / 4 : behind.cost;
         found.cost = self.kind == NodeKind::Join ? max(found.cost, cost) : found.cost + cost;
         if (self.kind != NodeKind::Call) found.sources |= behind.sources;
+        if (self.kind == NodeKind::Map && !stored && input.size() == self.size()) {
+            found.gathers_joins |= (found.joins & ~behind.joins) != 0 && (behind.joins & ~found.joins) != 0;
+            found.joins |= behind.joins;
+        }
         found.drags =
             found.drags || input.overwritten_by >= 0 || (stored ? !kept && input.bytes * 4 > self.bytes : behind.drags);
         if (behind.reduction >= 0 && self.kind == NodeKind::Map && input.size() == self.size()) {
@@ -68,6 +72,7 @@ Profit::Estimate Profit::estimate(int vertex) const {
         }
     }
     if (self.kind == NodeKind::Map || self.kind == NodeKind::Reduce) found.cost += info(self.op).cost;
+    if (self.kind == NodeKind::Join && self.inputs.size() <= kMostPieces) found.joins = std::uint64_t{1} << vertex % 64;
     if (self.kind == NodeKind::Gather) found.cost += kGatherCost;
     if (self.kind == NodeKind::Reduce) {
         found.cost *= min(self.fold_length(), kMostCost);
@@ -85,6 +90,12 @@ Cut Profit::keep(int vertex) const {
     if (!self.claims.held || (found.sources == 0 && found.cost <= 1)) return Cut::None;
     if (self.needed_before) return Cut::NeededAgain;
     return found.drags || found.cost > kCheapToRecompute || self.bytes <= kFreeToStoreBytes ? Cut::Named : Cut::None;
+}
+
+int Profit::most_parts(int join) const {
+    // A 3-D stencil has 27. Each is a launch, which on the CPU costs about as much as copying a few thousand elements.
+    constexpr int kManyParts = 32;
+    return graph_.device.is_cpu() && graph_[join].size() >= kManyParts << 12 ? kManyParts : kMostPieces;
 }
 
 Size Profit::evaluations(const Part& part, const Use& use) const {

@@ -8,6 +8,9 @@
 
 namespace numfuse {
 
+/// The most pieces of a join that is read in place.
+inline constexpr int kMostPieces = 8;
+
 /// Estimates of what fusing gains or costs. Any answer here leads to the same bits.
 class Profit {
   public:
@@ -21,6 +24,11 @@ class Profit {
     /// Whether that many evaluations, in that many places, cost more than going through memory.
     [[nodiscard]] bool should_store(int vertex, Size evaluations, int places) const;
 
+    /// Whether several joins that could be read in place first meet at this vertex, as the rolls of a stencil do.
+    [[nodiscard]] bool gathers_joins(int vertex) const { return estimates_[vertex].gathers_joins; }
+    /// How many parts a kernel may be cut into, to read this join without storing it.
+    [[nodiscard]] int most_parts(int join) const;
+
     /// A fingerprint of the arrays that the vertex is computed from. Vertices whose prints meet may share a pass.
     [[nodiscard]] std::uint64_t sources(int vertex) const { return estimates_[vertex].sources; }
     /// A reduction of which the vertex is an elementwise function; -1 if there is none.
@@ -30,6 +38,8 @@ class Profit {
     struct Estimate {
         Size cost;  ///< Of one element, with all that would be inlined into it.
         std::uint64_t sources = 0;
+        std::uint64_t joins = 0;  ///< A fingerprint of those that it reads through maps.
+        bool gathers_joins = false;
         int reduction = -1;
         bool drags = false;  ///< While pending, it holds on to memory that could be freed or overwritten.
     };

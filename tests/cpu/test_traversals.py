@@ -123,3 +123,38 @@ def test_small_writes_of_changing_sizes_meet_their_plans_again():
                 a[:i, j] += a[i, :i] * 1e-3
         nf.eval(a)
     assert profile.plans <= 12
+
+
+@for_dtypes(["bool", "int8", "uint16", "int64", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(1_000_003,), (5, 9001), (9001, 5), (3, 70, 1100)])
+def test_the_first_extreme_is_found_in_any_view_of_pending_work(agree, shape, dtype):
+    def body(xp, x):
+        views = x, x[::-1].T, xp.maximum(x, x[::-1])
+        axes = None, *range(x.ndim)
+        return [(view.argmax(axis), view.argmin(axis), view.min(axis)) for view in views for axis in axes]
+
+    agree(body, np.random.default_rng(0).integers(0, 20_000, shape).astype(dtype))
+
+
+@for_dtypes(["float32", "float64"])
+@pytest.mark.parametrize("length", [17, 100, 600, 5000])
+def test_a_long_extreme_puts_negative_zero_below_zero(length, dtype):
+    values = np.ones((min(length, 600), length), dtype)
+    values[:, 3] = 0.0
+    np.fill_diagonal(values[1:], -0.0)
+    values[4, 5] = 0.0
+    (x,) = put(values)
+    assert np.signbit(x.min(1).get()).tolist() == [False] + [True] * (len(x) - 1)
+    assert np.signbit((-x).max(1).get()).tolist() == [True] + [False] * (len(x) - 1)
+
+
+@pytest.mark.parametrize("width", [5, 12, 16])
+def test_short_rows_against_a_table_have_the_bits_of_unfused_ones(width):
+    def body(points, means):
+        scores = nf.exp(-((points[:, None] - means) ** 2).sum(axis=2) / 50)
+        return (scores / scores.sum(axis=1, keepdims=True)).get()
+
+    arrays = put(sample((1001, 6)), sample((width, 6), seed=1))
+    with settings(lazy=False):
+        want = body(*arrays)
+    assert body(*arrays).tobytes() == want.tobytes()

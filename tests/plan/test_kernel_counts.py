@@ -1,11 +1,14 @@
 """Fusion, seen as the number of kernels and the bytes that they move."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import numfuse as nf
 from plan.bodies import AROUND_A_SUM
 from support.arrays import assert_same, put, sample
+from support.engine import cpu_only
 
 SHAPE = (1024, 1024)
 
@@ -127,3 +130,27 @@ def test_an_intermediate_that_is_needed_again_is_stored():
         for offset in range(10):
             nf.eval(named + offset)
     assert sum("sqrt" in kernel.ops for kernel in profile.kernels) <= 2
+
+
+def neighbours(xp, x, reach):
+    shifts = itertools.product(range(-reach, reach + 1), repeat=x.ndim)
+    return sum(xp.roll(x, shift, tuple(range(x.ndim))) for shift in shifts)
+
+
+@cpu_only
+@pytest.mark.parametrize(("shape", "reach"), [((400, 401), 1), ((400, 401), 2), ((40, 50, 70), 1)])
+def test_the_rolls_of_a_stencil_are_not_stored(shape, reach):
+    values = sample(shape, "int32")
+    total = neighbours(nf, *put(values), reach)
+    assert len(nf.explain(total).kernels) <= (1 if len(shape) * reach == 2 else 3)
+    assert_same(total, neighbours(np, values, reach))
+
+
+def test_a_total_over_a_stencil_stores_the_stencil_and_not_its_rolls():
+    def body(xp, x):
+        return (x * (xp.roll(x, 1, 0) + xp.roll(x, -1, 0) + xp.roll(x, 1, 1) - 3 * x)).sum()
+
+    values = sample(SHAPE, "int64")
+    total = body(nf, *put(values))
+    assert [kernel.kind for kernel in nf.explain(total).kernels] == ["map", "reduce"]
+    assert_same(total, body(np, values))

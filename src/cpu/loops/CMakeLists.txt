@@ -14,21 +14,30 @@ endif()
 
 file(GLOB vector_sources CONFIGURE_DEPENDS vector/*.cpp)
 
-# Adds the loops in vector/ for one instruction set. They are optimised in every build type, so that the standard
-# library's small functions are inlined, not emitted with instructions that another processor may lack.
+option(NUMFUSE_BASELINE_ONLY "Leave out the loops for AVX2 and AVX-512, for a quick build" OFF)
+mark_as_advanced(NUMFUSE_BASELINE_ONLY)
+# Wide loops are optimised in every build type, so that the standard library's small functions are inlined, not emitted
+# with instructions that another processor may lack.
+if(NUMFUSE_BASELINE_ONLY)
+    target_compile_definitions(numfuse_cpu_loops PRIVATE NUMFUSE_BASELINE_ONLY)
+else()
+    list(PREPEND tuning_flags -O2 -ftree-vectorize -falign-loops=32)
+endif()
+
+# Adds the loops in vector/ for one instruction set.
 function(numfuse_vector_loops isa)
     set(flags ${exact_flags} ${ARGN})
     list(JOIN flags " " joined)
     add_library(numfuse_loops_${isa} OBJECT ${vector_sources})
     target_link_libraries(numfuse_loops_${isa} PRIVATE numfuse_ops)
-    target_compile_options(numfuse_loops_${isa} PRIVATE ${flags} -O2 -ftree-vectorize -falign-loops=32 ${tuning_flags} -Wall -Wextra)
+    target_compile_options(numfuse_loops_${isa} PRIVATE ${flags} ${tuning_flags} -Wall -Wextra)
     target_compile_definitions(numfuse_loops_${isa}
         PRIVATE NUMFUSE_ISA=${isa} NUMFUSE_ISA_NAME="${isa}" NUMFUSE_ISA_FLAGS="${joined}")
     target_sources(numfuse_cpu_loops PRIVATE $<TARGET_OBJECTS:numfuse_loops_${isa}>)
 endfunction()
 
 numfuse_vector_loops(baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT NUMFUSE_BASELINE_ONLY)
     set(avx2_flags -mavx2 -mfma -mf16c)
     numfuse_vector_loops(avx2 ${avx2_flags})
     numfuse_vector_loops(avx512 ${avx2_flags} -mavx512f -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512)

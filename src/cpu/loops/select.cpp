@@ -93,7 +93,7 @@ const Loops& assemble() {
     return assembled;
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(NUMFUSE_BASELINE_ONLY)
 // Every processor with these two has F16C as well.
 bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
@@ -109,7 +109,7 @@ const Loops& loops_up_to(std::string_view isa) {
     if (!isa.empty() && std::ranges::find(kIsaNames, isa) == kIsaNames.end()) {
         fail(ErrorKind::Value, "unknown instruction set '", isa, "'; NUMFUSE_CPU_ISA may be ", join(kIsaNames, ", "));
     }
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(NUMFUSE_BASELINE_ONLY)
     __builtin_cpu_init();
     if ((isa.empty() || isa == "avx512") && has_avx512()) return assemble<avx512::kBuild>();
     if (isa != "baseline" && has_avx2()) return assemble<avx2::kBuild>();

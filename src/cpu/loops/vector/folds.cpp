@@ -84,28 +84,46 @@ struct Fold {
 
     /// The processor's own minimum or maximum is right but for zeros and NaNs. A sum, which costs nothing beside it,
     /// shows if there may be a NaN, and the result is then one too.
+    template <int Width>
     NUMFUSE_INLINE T plain_extreme(int count, const std::byte* values) {
-        constexpr int kWidth = kSequentialFold;
-        const auto choose = [](T a, T b) { return (Which == Op::lowest ? a < b : a > b) ? a : b; };
-        T lanes[kWidth];
-        T sums[kWidth];
+        const auto choose = [](T a, T b) {
+            return (Which == Op::lowest || Which == Op::minimum ? a < b : a > b) ? a : b;
+        };
+        T lanes[Width];
+        T sums[Width];
         NUMFUSE_INDEPENDENT_UNROLLED
-        for (int i = 0; i < kWidth; ++i) sums[i] = lanes[i] = load<T>(values, count - kWidth + i);
-        for (std::ptrdiff_t done = 0; done < count - kWidth; done += kWidth) {
+        for (int i = 0; i < Width; ++i) sums[i] = lanes[i] = load<T>(values, count - Width + i);
+        for (std::ptrdiff_t done = 0; done < count - Width; done += Width) {
             NUMFUSE_INDEPENDENT_UNROLLED
-            for (int i = 0; i < kWidth; ++i) {
+            for (int i = 0; i < Width; ++i) {
                 lanes[i] = choose(lanes[i], load<T>(values, done + i));
-                sums[i] += load<T>(values, done + i);
+                if constexpr (scalar::is_float<T>) sums[i] += load<T>(values, done + i);
             }
         }
-        const T sum = Fold<Op::add, T>::template tree<kWidth>(sums);
-        return scalar::isnan(sum) ? sum : tree<kWidth>(lanes);
+        if constexpr (scalar::is_float<T>) {
+            if (const T sum = Fold<Op::add, T>::template tree<Width>(sums); scalar::isnan(sum)) return sum;
+        }
+        return tree<Width>(lanes);
+    }
+
+    /// For a row whose extreme is a zero, so that the other elements all have one sign.
+    NUMFUSE_INLINE T signed_zero(int count, const std::byte* values) {
+        constexpr scalar::Bits<T> kFlip = Which == Op::lowest ? 0 : scalar::kSignBit<T>;
+        scalar::Bits<T> any = 0;
+        for (int i = 0; i < count; ++i) any |= scalar::to_bits(load<T>(values, i)) ^ kFlip;
+        return scalar::from_bits<T>((any ^ kFlip) & scalar::kSignBit<T>);
     }
 
     template <int Lanes>
     static T long_row(int count, const std::byte* values) {
+        constexpr int kWide = 4 * kVectorBytes / sizeof(T);
         if constexpr ((Which == Op::lowest || Which == Op::highest) && !scalar::is_half<T>) {
-            if (const T extreme = plain_extreme(count, values); extreme < 0 || extreme > 0) return extreme;
+            const T extreme = Lanes == kLanes && count >= 8 * kWide ? plain_extreme<kWide>(count, values)
+                                                                    : plain_extreme<kSequentialFold>(count, values);
+            if (!scalar::isnan(extreme)) return extreme == 0 ? signed_zero(count, values) : extreme;
+        } else if constexpr ((Which == Op::minimum || Which == Op::maximum) && scalar::is_integer<T> &&
+                             Lanes == kLanes) {
+            if (count >= 2 * kWide) return plain_extreme<kWide>(count, values);
         }
         return in_lanes<Lanes>(count, [values](std::ptrdiff_t i) { return load<T>(values, i); });
     }
