@@ -87,8 +87,9 @@ def _hard_sample(dtype, rng, count):
     info, count = np.finfo(dtype), count // 8
     sign, near = rng.choice([-1, 1], count), rng.normal(size=count) * 2.0 ** -rng.uniform(0, info.nmant + 1, count)
     edges = np.log(np.array([info.max, info.tiny, info.smallest_subnormal], float))
+    any_bits = np.frombuffer(rng.bytes(count * dtype.itemsize), dtype)
     sorts = [
-        np.frombuffer(rng.bytes(count * dtype.itemsize), dtype),  # of any size: mostly huge or tiny
+        np.where(np.isnan(any_bits), np.nan, any_bits),  # mostly huge or tiny; libraries differ over signalling NaNs
         sign * info.tiny * 2.0 ** -rng.uniform(0, info.nmant, count),  # subnormal
         rng.uniform(-1, 1, count),
         rng.normal(size=count) * 8,
@@ -127,18 +128,24 @@ def errors_of(got, exact):
     return np.where(is_special, np.where(differing_bits(got, rounded), np.inf, 0), errors)
 
 
+def _suspects(got, exact, worst):
+    """The places whose error may exceed `worst`. Measuring it everywhere would take most of the time."""
+    is_close = np.abs(got - exact) < np.abs(exact) * (worst * float(np.finfo(got.dtype).epsneg))
+    return np.flatnonzero(~(is_close | (np.isnan(got) & np.isnan(exact))))
+
+
 def worst_error(name, dtype, stride):
     """The error, and the arguments that have it."""
     function, dtype, worst = FUNCTIONS[name], np.dtype(dtype), (0.0, "")
-    wide = np.longdouble if dtype == np.float64 else np.float64
+    wide, bits = np.longdouble if dtype == np.float64 else np.float64, f"uint{8 * dtype.itemsize}"
     with np.errstate(all="ignore"):
         for arguments in _arguments(function, dtype, stride):
             got = function.ours(*map(nf.asarray, arguments)).get()
+            if function.is_polynomial and stride == 1 and dtype == np.float32 and np.ptp(got.view(bits)) == 0:
+                # These functions are monotonic, so one result for a run of neighbours is worst at an end.
+                got, arguments = got[[0, -1]], [arguments[0][[0, -1]]]
             exact = function.exact(*(argument.astype(wide) for argument in arguments))
-            # A correctly rounded result is within half a place, which matters only until a worse one is found.
-            rounded = exact.astype(dtype)
-            bits = f"uint{8 * dtype.itemsize}"
-            (places,) = np.nonzero((got.view(bits) != rounded.view(bits)) | (worst[0] < 0.5))
+            places = _suspects(got, exact, worst[0])
             errors = errors_of(got[places], exact[places])
             if errors.size and errors.max() > worst[0]:
                 place = places[errors.argmax()]

@@ -80,7 +80,9 @@ class Indexing(Expressions):
         _, code, key = self.picked_part()
         extent, pick = f"{code}.shape[-1]", self.rng.random()
         if pick < 0.1:
-            mode = self.rng.choice(["wrap", "clip"])
+            # NumPy never finishes wrapping an index round an empty axis.
+            is_empty = any(scope.value(code).size == 0 for scope in self.scopes)
+            mode = "clip" if is_empty else self.rng.choice(["wrap", "clip"])
             return f"xp.take({code}, {self.indices('99', '(3,)')}, {self.rng.choice([None, 0, -1])}, mode={mode!r})"
         if pick < 0.2:
             return f"xp.take_along_axis({code}, {self.indices(extent, f'{code}.shape')}, -1)"

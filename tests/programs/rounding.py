@@ -3,6 +3,7 @@
 A rule gives the true value and the tolerance, which is infinite where nothing is promised.
 """
 
+import contextlib
 import functools
 
 import numpy as np
@@ -18,12 +19,18 @@ class Case:
     def __init__(self, call, scope, got, theirs):
         self.formula, self.options, self.scope = call.formula, dict(call.options), scope
         self.operands = {name: scope.value(code) for name, code in call.operands}
+        self.wide = np.float64
         self.got, self.theirs, self.info = got, theirs, np.finfo(theirs.dtype)
 
     def of(self, change):
         """The call's result for changed operands."""
         operands = {name: change(np.asarray(value)) for name, value in self.operands.items()}
         return np.asarray(self.scope.value(self.formula, operands))
+
+    def widen(self, values):
+        """Integers stay as they are, to wrap as they do, except to give a long double's result."""
+        is_kept = values.dtype.kind in ("b" if self.wide == np.longdouble else "biu")
+        return values if is_kept else values.astype(np.result_type(self.wide, values.dtype))
 
     def ulp(self, true):
         size = np.minimum(np.abs(true), np.nextafter(self.info.max, 0)).astype(self.info.dtype)
@@ -41,10 +48,6 @@ def _wide(values):
     """In a dtype whose own rounding is negligible beside that of theirs."""
     wide = np.longdouble if np.finfo(values.dtype).bits == 64 else np.float64
     return values.astype(np.result_type(wide, values.dtype))
-
-
-def _double(values):
-    return values.astype(np.result_type(np.float64, values.dtype)) if values.dtype.kind in "fc" else values
 
 
 def _ulps(case):
@@ -84,7 +87,7 @@ def _product(case):
 
 def _linear(case):
     """For sums of products: in proportion to the same call on the operands' magnitudes."""
-    info, true = case.info, case.of(_double)
+    info, true = case.info, case.of(case.widen)
     magnitude = np.abs(case.of(lambda values: values if values.dtype == bool else np.abs(values + np.float64(0))))
     count = max(1, *map(np.size, case.operands.values()))
     accumulator = np.finfo(np.promote_types(info.dtype, np.float32))
@@ -96,14 +99,14 @@ def _linear(case):
 
 def _normwise(case):
     """For the rest: in proportion to the largest result, and to how far the operands' last bits move any result."""
-    true, operands = case.of(_double), [np.asarray(each) for each in case.operands.values()]
+    true, operands = case.of(case.widen), [np.asarray(each) for each in case.operands.values()]
     infos = [case.info, *(np.finfo(each.dtype) for each in operands if each.dtype.kind in "fc")]
     eps, count = max(float(info.eps) for info in infos), max([1, *(each.size for each in operands)])
     safe = (min(float(info.max) for info in infos) / count) ** 0.5 / 4
-    if any((np.abs(_double(each)) > safe).any() for each in operands):
+    if any((np.abs(case.widen(each)) > safe).any() for each in operands):
         return true, np.inf  # A sum of squares may overflow.
     noise = np.random.default_rng(0)
-    moved = case.of(lambda x: _double(x) * (1 + eps * noise.normal(size=x.shape)) if x.dtype.kind in "fc" else x)
+    moved = case.of(lambda x: case.widen(x) * (1 + eps * noise.normal(size=x.shape)) if x.dtype.kind in "fc" else x)
 
     def largest(values):
         return np.max(np.abs(values), initial=0, where=np.isfinite(values))
@@ -135,6 +138,14 @@ RULES = {
 }
 
 
+def _compare(rule, case):
+    """Where our result is wrong, and the true one."""
+    got, theirs, (true, tolerance) = case.got, case.theirs, rule(case)
+    rounded = true.astype(theirs.dtype)
+    same = (got == rounded) | (got == theirs) | (np.isnan(got) & (np.isnan(rounded) | np.isnan(theirs)))
+    return ~(same | np.isinf(tolerance) | (np.abs(got - true) <= tolerance)), true
+
+
 def assert_accurate(call, scope, got, theirs):
     """Judges our result of an `Inexact` call, given NumPy's."""
     if call.rule == "unjudged" or (call.rule != "slope" and got.tobytes() == theirs.tobytes()):
@@ -142,7 +153,10 @@ def assert_accurate(call, scope, got, theirs):
     if theirs.dtype.kind not in "fc":
         assert_nowhere(got != theirs, got, theirs)
         return
-    true, tolerance = RULES[call.rule](Case(call, scope, got, theirs))
-    rounded = true.astype(theirs.dtype)
-    same = (got == rounded) | (got == theirs) | (np.isnan(got) & (np.isnan(rounded) | np.isnan(theirs)))
-    assert_nowhere(~(same | np.isinf(tolerance) | (np.abs(got - true) <= tolerance)), got, true)
+    case = Case(call, scope, got, theirs)
+    wrong, true = _compare(RULES[call.rule], case)
+    if wrong.any() and case.info.bits == 64:  # It may be NumPy's own error, which only the slow long double shows.
+        case.wide = np.longdouble
+        with contextlib.suppress(TypeError):  # LAPACK has none.
+            wrong, true = _compare(RULES[call.rule], case)
+    assert_nowhere(wrong, got, true)

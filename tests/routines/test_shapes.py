@@ -127,6 +127,7 @@ def test_overlapping_views(agree, text):
     xp.unravel_index(v, (20, 40))
     xp.ravel_multi_index((i, i), (10, 5))
     xp.linspace(0, 1, -1)
+    xp.indices((2, 5), bool)
     xp.geomspace(0, 1)
     xp.fliplr(v)
     xp.rot90(m, 1, (0, 0))

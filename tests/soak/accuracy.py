@@ -15,6 +15,7 @@ from . import workers
 def add_arguments(parser):
     parser.add_argument("--stride", type=int, default=1, help="try only one in so many of the inputs")
     parser.add_argument("--only", nargs="+", default=list(FUNCTIONS), choices=FUNCTIONS, metavar="FUNCTION")
+    parser.add_argument("--isa", nargs="+", choices=workers.ISAS, help="by default, all that the processor has")
 
 
 def work(names, stride):
@@ -35,4 +36,4 @@ def run(options):
 
     print(f"{'':26}{''.join(f'{dtype:36}' for dtype in DTYPES)}".rstrip())
     with ThreadPoolExecutor(options.jobs) as pool:
-        return all(list(pool.map(measure, workers.instruction_sets())))
+        return all(list(pool.map(measure, workers.instruction_sets(options.isa))))

@@ -19,7 +19,7 @@ from support.engine import ON_CPU
 from . import workers
 
 BATCH = 2000  # programs for one process, and so for one instruction set
-PATIENCE = 900  # seconds for one program
+PATIENCE = 600  # seconds for one program
 
 
 def add_arguments(parser):
@@ -36,14 +36,15 @@ def program_numbered(seed, number):
 
 
 def work(seed, first, stop):
-    """Prints a line for each program."""
+    """Prints two lines for each program: its script, in case it ends the process, and then the outcome."""
     for number in range(first, stop):
         faulthandler.dump_traceback_later(PATIENCE, exit=True)
         program = program_numbered(seed, number)
+        print(json.dumps(script := program.script(fused=True)))
         try:
             fault = fault_in(program)
         except Exception:
-            fault = f"{traceback.format_exc()}\n{program.script(fused=True)}"
+            fault = f"{traceback.format_exc()}\n{script}"
         setup = program.setup
         print(json.dumps([setup.tier, "nf.fuse" if setup.decorated else "plain", setup.threads, fault]))
 
@@ -71,8 +72,12 @@ class Soak:
         isa = self.isas[number // BATCH % len(self.isas)]
         while number < stop and not self.is_over():
             with workers.start(work, self.seed, number, stop, isa=isa, cache=self.cache) as worker:
-                for line in worker.stdout:
-                    tier, mode, threads, fault = json.loads(line)
+                script = ""
+                for line in map(json.loads, worker.stdout):
+                    if isinstance(line, str):
+                        script = line
+                        continue
+                    script, (tier, mode, threads, fault) = "", line
                     self.note(number, (isa, tier, mode), threads, fault)
                     number += 1
                     if self.is_over():
@@ -82,7 +87,6 @@ class Soak:
                 return
             if worker.returncode != 0:
                 guilty = min(number, stop - 1)  # or else it died on its way out
-                script = program_numbered(self.seed, guilty).script(fused=True)
                 self.note(guilty, (isa,), None, f"the process ended with status {worker.returncode}\n\n{script}")
                 number += 1
         if not self.is_over():

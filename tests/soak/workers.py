@@ -8,12 +8,14 @@ from pathlib import Path
 import numfuse as nf
 from support.engine import ON_CPU, ROOT, run_python
 
+ISAS = ["avx512", "avx2", "baseline"]
 
-def instruction_sets():
-    """Those that this processor has. On a GPU there is no choice."""
+
+def instruction_sets(wanted=None):
+    """For each one wanted, the widest that this processor has up to it. On a GPU there is no choice."""
     if not ON_CPU:
         return [nf._core.cpu_isa()]
-    found = (run_python("print(nf._core.cpu_isa())", NUMFUSE_CPU_ISA=isa) for isa in ("avx512", "baseline", "avx2"))
+    found = (run_python("print(nf._core.cpu_isa())", NUMFUSE_CPU_ISA=isa) for isa in wanted or ISAS)
     return list(dict.fromkeys(found))
 
 

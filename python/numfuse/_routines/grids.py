@@ -55,6 +55,7 @@ def _dense(lines: Sequence[ndarray]) -> ndarray:
 
 @composed
 def indices(dimensions: Sequence[int], dtype: DTypeLike = int, sparse: bool = False) -> Any:
+    require(native_dtype(dtype).kind != "b")
     lines = [count_up(extent, native_dtype(dtype), None) for extent in dimensions]
     return _sparse(lines) if sparse else _dense(lines)
 
