@@ -14,6 +14,13 @@ target_compile_options(numfuse_api_tests PRIVATE -O0 -Wall -Wextra -Wpedantic)
 target_link_libraries(numfuse_api_tests PRIVATE numfuse::numfuse GTest::gtest_main)
 add_test(NAME api.functions COMMAND numfuse_api_tests)
 
+# A file that cannot be loaded hides the system's OpenBLAS.
+file(CONFIGURE OUTPUT no_blas/libopenblas.so.0 CONTENT "")
+add_test(NAME api.without_openblas COMMAND numfuse_api_tests --gtest_filter=Products.*)
+set_tests_properties(api.without_openblas PROPERTIES
+    ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/no_blas;NUMFUSE_DEVICE=cpu"
+    PASS_REGULAR_EXPRESSION "OpenBLAS is missing; install")
+
 # The first block of C++ on the page is a program, whose output is shown after it. The others run before its `main`.
 set(page ${PROJECT_SOURCE_DIR}/docs/cpp.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
@@ -46,6 +53,7 @@ foreach(way find_package FetchContent)
         -Dgenerator=${CMAKE_GENERATOR} -Dmake=${CMAKE_MAKE_PROGRAM} -Dnm=${CMAKE_NM}
         -Dcompiler=${CMAKE_CXX_COMPILER} "-Dlauncher=${CMAKE_CXX_COMPILER_LAUNCHER}"
         -P ${CMAKE_CURRENT_SOURCE_DIR}/outside.cmake)
+    set_tests_properties(api.${way} PROPERTIES LABELS package)
 endforeach()
 
 set_tests_properties(api.functions api.docs api.find_package api.FetchContent
