@@ -151,7 +151,7 @@ def cycled(values: ndarray, count: int) -> ndarray:
 def resize(a: ArrayLike, new_shape: int | Sequence[int]) -> ndarray:
     array, shape = operand(a), integers(new_shape)
     require(all(extent >= 0 for extent in shape))
-    if array.size == 0:
+    if array.size == 0 or 0 in shape:
         return _core.zeros_like(array, order="C", shape=shape)
     return cycled(array, math.prod(shape)).copy().reshape(shape)
 
