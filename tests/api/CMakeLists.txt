@@ -43,15 +43,11 @@ target_link_libraries(numfuse_api_docs PRIVATE numfuse::numfuse)
 add_test(NAME api.docs COMMAND numfuse_api_docs)
 set_tests_properties(api.docs PROPERTIES PASS_REGULAR_EXPRESSION "^${shown}$")
 
-# With a compiler cache, this build's own type costs nothing a second time. Without one, no optimisation costs least.
-if(CMAKE_CXX_COMPILER_LAUNCHER)
-    set(build_type ${CMAKE_BUILD_TYPE})
-endif()
 foreach(way find_package FetchContent)
     add_test(NAME api.${way} COMMAND ${CMAKE_COMMAND}
-        -Dway=${way} -Dsource=${PROJECT_SOURCE_DIR} -Dbuild=${PROJECT_BINARY_DIR} -Dbuild_type=${build_type}
+        -Dway=${way} -Dsource=${PROJECT_SOURCE_DIR} -Dbuild=${PROJECT_BINARY_DIR}
         -Dgenerator=${CMAKE_GENERATOR} -Dmake=${CMAKE_MAKE_PROGRAM} -Dnm=${CMAKE_NM}
-        -Dcompiler=${CMAKE_CXX_COMPILER} "-Dlauncher=${CMAKE_CXX_COMPILER_LAUNCHER}"
+        -Dcompiler=${CMAKE_CXX_COMPILER}
         -P ${CMAKE_CURRENT_SOURCE_DIR}/outside.cmake)
     set_tests_properties(api.${way} PROPERTIES LABELS package)
 endforeach()

@@ -22,6 +22,10 @@ function(expect_no_match what text pattern)
     endif()
 endfunction()
 
+foreach(variable CMAKE_BUILD_TYPE CXXFLAGS)
+    unset(ENV{${variable}})
+endforeach()
+
 run(mktemp -d -t numfuse-example-XXXXXX)
 set(folder ${output})
 file(COPY ${source}/examples/cpp/ DESTINATION ${folder}/project)
@@ -37,20 +41,20 @@ if(way STREQUAL "find_package")
     string(REGEX REPLACE "_Z[A-Z]+7numfuse2v1[^\n]*\n?" "" others "${output}")
     expect_no_match("The library's exports" "${others}" ".+")
 else()
-    set(option -DNUMFUSE_SOURCE=${source})
+    # With no build type and one instruction set, the engine compiles soonest.
+    set(option -DNUMFUSE_SOURCE=${source} -DNUMFUSE_BASELINE_ONLY=ON)
 endif()
 
 cmake_host_system_information(RESULT processors QUERY NUMBER_OF_LOGICAL_CORES)
 run(${CMAKE_COMMAND} -S ${folder}/project -B ${folder}/build ${option} -G ${generator} -DCMAKE_MAKE_PROGRAM=${make}
-    -DCMAKE_CXX_COMPILER=${compiler} "-DCMAKE_CXX_COMPILER_LAUNCHER=${launcher}" -DCMAKE_BUILD_TYPE=${build_type}
-    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+    -DCMAKE_CXX_COMPILER=${compiler} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 
 file(READ ${folder}/build/CMakeCache.txt cache)
-expect_match("The parent's build type" "${cache}" "\nCMAKE_BUILD_TYPE:STRING=${build_type}\n")
+expect_match("The parent's build type" "${cache}" "\nCMAKE_BUILD_TYPE:STRING=\n")
 expect_no_match("The parent's cache" "${cache}" "Python_|GTest")
 file(STRINGS ${folder}/build/compile_commands.json command REGEX "\"command\".*/project/main.cpp")
 expect_match("The parent's command" "${command}" "main.cpp")
-expect_no_match("The parent's command" "${command}" " -(O2|W|f)[^ ]*|${source}/src")
+expect_no_match("The parent's command" "${command}" " -[OWf][^ ]*|${source}/src")
 
 run(${CMAKE_COMMAND} --build ${folder}/build --parallel ${processors})
 run(${folder}/build/stripes)
