@@ -6,7 +6,7 @@ namespace numfuse::cpu {
 namespace {
 
 const Multipliers& multipliers() {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(NUMFUSE_BASELINE_ONLY)
     if (loops().isa == "avx512") return avx512::kMultipliers;
     if (loops().isa == "avx2") return avx2::kMultipliers;
 #endif
