@@ -18,7 +18,7 @@ import pytest
 from build_wheel import DIST, ROOT, build_variables
 
 PROGRAMS = Path(__file__).with_name("programs")
-OLDEST_NUMPY = "numpy==2.3.*"
+OLDEST = "numpy==2.3.*", "scipy-openblas32==0.3.30.*"
 
 
 def run(*command, **options):
@@ -62,7 +62,7 @@ def newest(tmp_path_factory, wheel):
 
 @pytest.fixture(scope="module")
 def oldest(tmp_path_factory, wheel):
-    return Environment(tmp_path_factory.mktemp("oldest"), f"{wheel}[onnx]", OLDEST_NUMPY)
+    return Environment(tmp_path_factory.mktemp("oldest"), f"{wheel}[onnx]", *OLDEST)
 
 
 def test_the_wheel_is_manylinux_and_small(wheel):
@@ -98,7 +98,7 @@ def test_an_installation_runs_the_demo(tmp_path, source):
     assert "error" not in facts
 
 
-# NumPy 2.4 and later need a Nehalem. NumPy 2.3 needs only SSE3, which is all that qemu64 adds to the first x86-64.
+# The newest NumPy and OpenBLAS need a Nehalem. The oldest need only SSE3, which is the most that qemu64 has.
 @pytest.mark.parametrize(
     ("numpy", "processor", "instructions"),
     [("oldest", "qemu64", "baseline"), ("newest", "Nehalem", "baseline"), ("newest", "Haswell", "avx2")],
@@ -130,10 +130,10 @@ def test_the_import_adds_under_50_ms_to_numpys(newest):
     assert seconds < 0.05
 
 
-def test_the_cuda_extra_brings_each_library_that_the_extension_names(tmp_path, wheel):
+def test_the_cuda_extra_brings_each_library_that_numfuse_loads(tmp_path, wheel):
     user = Environment(tmp_path, f"{wheel}[cuda]")
-    (extension,) = tmp_path.glob("venv/lib/*/site-packages/numfuse/_core*.so")
-    needed = {name.decode() for name in re.findall(rb"lib(?:cu|nv)\w+\.so\.\d+", extension.read_bytes())}
+    sources = "".join(path.read_text() for path in (ROOT / "src/cuda").rglob("*.cpp"))
+    needed = set(re.findall(r'"(lib\w+\.so\.\d+)"', sources))
     folders = user.run("python", "-c", "import numfuse; print(*numfuse._core.settings.library_dirs, sep='\\n')")
     found = {path.name: path for folder in folders.splitlines() for path in Path(folder).iterdir()}
     assert needed - found.keys() == {"libcuda.so.1"}  # The driver's.

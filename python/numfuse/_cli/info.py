@@ -37,7 +37,7 @@ def _gpus() -> str:
 
 def _compiler() -> str:
     if _core.settings.cpu_tier == "interpreter":
-        return "none is used, as NUMFUSE_CPU_TIER is interpreter"
+        return "none is used for hot kernels, as NUMFUSE_CPU_TIER is interpreter"
     path = shutil.which(_core.settings.compiler)
     if path is None:
         return f"{_core.settings.compiler} is not found, so CPU kernels stay interpreted"
