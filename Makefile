@@ -11,8 +11,10 @@ CXX_FILES = $(shell find src python/bindings tests $(wildcard include) -name '*.
 ENGINES_cpu = numpy torch torch.compile jax.jit numfuse numfuse.fuse
 ENGINES_cuda = cupy torch torch.compile jax.jit numfuse numfuse.fuse
 WORKLOADS ?=
+SANITIZER_address = address,undefined
+SANITIZER_thread = thread
 
-.PHONY: build test lint format demo bench bench-models bench-training clean configure-tests
+.PHONY: build test test-address test-thread lint format demo bench bench-models bench-training clean configure-tests
 .PRECIOUS: .venv/installed-% .venv-bench/installed-%
 
 build: build/build.ninja
@@ -22,6 +24,14 @@ test: .venv/installed-test configure-tests
 	.venv/bin/cmake --build build --parallel $(JOBS)
 	.venv/bin/ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
 	.venv/bin/python -m pytest -q --numprocesses $(JOBS) --dist worksteal
+
+# The C++ tests under sanitizers. Optimised, the vector loops would take several times as long to build as all the rest.
+test-address test-thread: test-%: configure-tests
+	.venv/bin/cmake -S . -B build-$* -G Ninja -DNUMFUSE_TESTS=ON -DNUMFUSE_BASELINE_ONLY=ON \
+		-DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python -DCMAKE_BUILD_TYPE=Sanitized \
+		-DCMAKE_CXX_FLAGS='-g1 -fsanitize=$(SANITIZER_$*) -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+	.venv/bin/cmake --build build-$* --parallel $(JOBS)
+	.venv/bin/ctest --test-dir build-$* --parallel $(JOBS) --output-on-failure --no-tests=error -E 'find_package|FetchContent'
 
 # clang-tidy reads the headers that the build generates.
 lint: .venv/installed-lint configure-tests build
@@ -49,7 +59,7 @@ bench-training: .venv-bench/installed-bench-$(DEVICE) build
 	.venv-bench/bin/python benchmarks/training.py --device $(DEVICE) $(if $(WORKLOADS),--only $(WORKLOADS))
 
 clean:
-	rm -rf build python/numfuse/_core*.so
+	rm -rf build build-address build-thread python/numfuse/_core*.so
 
 build/build.ninja: | .venv/installed-build
 	.venv/bin/cmake -S . -B build -G Ninja -DNUMFUSE_INPLACE=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python \

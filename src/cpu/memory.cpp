@@ -4,6 +4,13 @@
 
 #include <cstdlib>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(data, bytes) void()
+#define ASAN_UNPOISON_MEMORY_REGION(data, bytes) void()
+#endif
+
 #include "core/layout.h"
 #include "cpu/loops.h"
 #include "cpu/sweeper.h"
@@ -28,16 +35,24 @@ std::int64_t mapped_bytes(std::int64_t bytes) { return round_up(bytes + kStagger
 std::byte* HostPool::allocate(std::int64_t bytes) {
     std::byte* const data = Pool::allocate(bytes);
     if (bytes > kLargestUnswept) sweeper::remove(data);
+    ASAN_UNPOISON_MEMORY_REGION(data, bytes);
     return data;
 }
 
 void HostPool::release(std::byte* data, std::int64_t bytes) {
     // From the start of a mapping, so that its first huge page is not split.
     if (bytes > kLargestUnswept) sweeper::add(data, {bytes < kHugePage ? data : mapping_of(data), data + bytes});
+    ASAN_POISON_MEMORY_REGION(data, bytes);
     Pool::release(data, bytes);
 }
 
 std::byte* HostPool::obtain(std::int64_t bytes) {
+    std::byte* const data = map_or_allocate(bytes);
+    if (data != nullptr) ASAN_POISON_MEMORY_REGION(data, bytes);  // An array gets just the bytes that it asks for.
+    return data;
+}
+
+std::byte* HostPool::map_or_allocate(std::int64_t bytes) {
     if (bytes < kHugePage) return static_cast<std::byte*>(std::aligned_alloc(kCacheLine, round_up(bytes, kCacheLine)));
 
     const std::int64_t length = mapped_bytes(bytes);
@@ -53,6 +68,7 @@ std::byte* HostPool::obtain(std::int64_t bytes) {
 
 void HostPool::give_back(std::byte* data, std::int64_t bytes) {
     if (bytes > kLargestUnswept) sweeper::remove(data);
+    ASAN_UNPOISON_MEMORY_REGION(data, bytes);
     if (bytes < kHugePage) return std::free(data);
     munmap(mapping_of(data), mapped_bytes(bytes));
 }

@@ -15,6 +15,7 @@ class HostPool final : public Pool {
   private:
     std::byte* obtain(std::int64_t bytes) override;
     void give_back(std::byte* data, std::int64_t bytes) override;
+    std::byte* map_or_allocate(std::int64_t bytes);
 
     std::int64_t mappings_ = 0;
 };
