@@ -15,6 +15,9 @@ constexpr std::int64_t kFewRows = 64;
 /// Rows that lie interleaved are visited this many leaves at a time, which stay in the cache from one to the next.
 constexpr std::int64_t kInterleavedLeaves = 8;
 
+/// Likewise for rows whose pieces lie between one another's. Each piece of these leaves is then a stream.
+constexpr std::int64_t kWovenLeaves = 2;
+
 /// Other rows are read in stretches of at least this many leaves, which is when memory delivers at its full rate.
 constexpr std::int64_t kLeastSharedLeaves = 64;
 
@@ -40,6 +43,8 @@ class Along {
             const std::int64_t step = round_up(ceil_div(points, rows_ * kLeaf), kLeastSharedLeaves);
             return run_shared_rows(step, ceil_div(points, step * kLeaf));
         }
+        if (program_.stages.size() == 1 && leaves_ > kInterleavedLeaves && has_rows_between_pieces())
+            return run_shared_rows(kWovenLeaves, ceil_div(points, kWovenLeaves * kLeaf));
         if (product_sum_ && leaves_ <= kLeaf) return run_product_sums(round_up(ceil_div(points, length_), 4));
 
         const std::int64_t rows_per_tile =
@@ -62,6 +67,17 @@ class Along {
     }
 
   private:
+    /// Whether a row is made of short pieces, and the next row's pieces follow those in memory.
+    [[nodiscard]] bool has_rows_between_pieces() const {
+        const Nest& nest = program_.nest;
+        const auto is_woven = [&](const Block::Load& load) {
+            const std::int64_t to_next_row = std::abs(arguments_.stride(load.place, nest.outer_rank - 1));
+            return load.streams && to_next_row < std::abs(arguments_.stride(load.place, nest.outer_rank));
+        };
+        return nest.inner_rank > 1 && arguments_.extent(nest.rank() - 1) < 4 * kLeaf &&
+               std::ranges::any_of(program_.stages[0].inner.loads, is_woven);
+    }
+
     [[nodiscard]] Frame& enter(int capacity) const {
         const Nest& nest = program_.nest;
         Frame& frame = Frame::enter(program_, arguments_, routes_, capacity,

@@ -19,6 +19,9 @@ constexpr int kLeastCostToPrefetch = 3;
 /// The points between two steps of the traffic, in a block that has too few calls to put those between.
 constexpr int kSlice = 256;
 
+constexpr int kShortTile = 4096;
+constexpr int kLeastBytesAhead = 4096;
+
 constexpr unsigned kTilesBetweenCheckpoints = 64;
 
 void write_indices(std::byte* to, std::int64_t first, const Patch& patch) {
@@ -77,7 +80,9 @@ void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
     for (const Block::Load& each : block.loads) {
         if (reload || !each.again) load(each, tile);
     }
-    if (block.calls.size() > 2 || block.cost >= kLeastCostToPrefetch * std::ssize(block.loads))
+    // The processor cannot foresee a leap to the next row, unless this tile was long or the last stage has been there.
+    const bool leaps = ahead >= 0 && tile.count() <= kShortTile;
+    if (leaps || block.calls.size() > 2 || block.cost >= kLeastCostToPrefetch * std::ssize(block.loads))
         expect(block, tile, ahead);
     const auto drain_for = [&](const Block::Store& each) {
         const int size = register_size(program_->registers[each.value].dtype);
@@ -114,7 +119,8 @@ void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, i
             step > 0 && step <= kCacheLine / 2 ? tile.contiguous(load.place, static_cast<int>(step)) : nullptr;
         if (now == nullptr) continue;
         const auto bytes = static_cast<int>(tile.count() * step);
-        const std::int64_t distance = ahead < 0 ? bytes : arguments_->stride(load.place, ahead);
+        const std::int64_t tiles_ahead = ahead < 0 ? 1 : ceil_div(kLeastBytesAhead, bytes);
+        const std::int64_t distance = tiles_ahead * (ahead < 0 ? bytes : arguments_->stride(load.place, ahead));
         traffic_.add_fetch(now + distance + std::ptrdiff_t{bytes} * share / shares, bytes / shares);
     }
 }
@@ -159,7 +165,8 @@ void Frame::compute(const Block& block, const Tile& tile) {
     const int count = tile.count();
     const auto calls = static_cast<int>(block.calls.size());
     const auto gathers = [](const Call& call) { return call.place >= 0; };
-    if (traffic_.is_idle() || calls > 2 || std::ranges::any_of(block.calls, gathers)) {
+    if (calls == 0) traffic_.fetch(1, 1);
+    if (traffic_.is_idle() || calls == 0 || calls > 2 || std::ranges::any_of(block.calls, gathers)) {
         for (int i = 0; i < calls; ++i) {
             traffic_.fetch(i + 1, calls);
             const Call& call = block.calls[i];

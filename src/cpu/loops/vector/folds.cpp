@@ -223,8 +223,15 @@ struct Products {
     static void across(std::byte* totals, const std::byte* from, const Patch& patch, const std::byte* factors,
                        std::int64_t factor_pitch) {
         constexpr int kRowsAtOnce = 8;
+        constexpr int kPage = 4096;
         std::int64_t row = 0;
         for (; row + kRowsAtOnce <= patch.rows; row += kRowsAtOnce) {
+            // Several streams within a page mislead the processor's prefetcher.
+            if (patch.row_stride < kPage && patch.row_stride < 2 * patch.columns * std::int64_t{sizeof(T)}) {
+                const std::byte* const next = from + (row + kRowsAtOnce) * patch.row_stride + kPage;
+                for (std::int64_t at = 0; at < kRowsAtOnce * patch.row_stride; at += kCacheLine)
+                    __builtin_prefetch(next + at, 0, 2);
+            }
             add_rows<kRowsAtOnce>(totals, from + row * patch.row_stride, patch, factors + row * factor_pitch,
                                   factor_pitch);
         }
