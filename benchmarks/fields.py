@@ -50,12 +50,13 @@ def heat_with_walls(xp, t):
 
 
 def normals(xp, like, shape):
+    """Each library has its own generator. That of JAX is seeded from an argument, so that it is no constant."""
     if xp.__name__ == "torch":
         return xp.randn(shape, dtype=like.dtype, device=like.device)
     if xp.__name__ == "jax.numpy":
         import jax
 
-        return jax.random.normal(jax.random.key(like.size + like[0].astype(int)), shape, like.dtype)
+        return jax.random.normal(jax.random.key(like[0].astype(int)), shape, like.dtype)
     return xp.random.default_rng().standard_normal(shape, dtype=like.dtype)
 
 
