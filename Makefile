@@ -7,14 +7,18 @@ JOBS ?= $(shell nproc)
 
 export PATH := $(PATH):$(CURDIR)/.venv/bin
 
-CXX_FILES = $(shell find src python/bindings tests $(wildcard include) -name '*.h' -o -name '*.cpp' -o -name '*.cuh')
+CXX_FILES = $(shell find src python/bindings tests include examples benchmarks -name '*.h' -o -name '*.cpp')
+# The others are projects of their own, whose commands the build does not know.
+BUILT_FILES = $(filter-out examples/% benchmarks/%,$(filter %.cpp,$(CXX_FILES)))
 ENGINES_cpu = numpy torch torch.compile jax.jit numfuse numfuse.fuse
 ENGINES_cuda = cupy torch torch.compile jax.jit numfuse numfuse.fuse
 WORKLOADS ?=
+SOAK ?= programs
+CTEST = .venv/bin/ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 SANITIZER_address = address,undefined
 SANITIZER_thread = thread
 
-.PHONY: build test test-address test-thread lint format demo bench bench-models bench-training clean configure-tests
+.PHONY: build test test-address test-thread test-install soak wheel lint format demo bench bench-models bench-training clean configure-tests
 .PRECIOUS: .venv/installed-% .venv-bench/installed-%
 
 build: build/build.ninja
@@ -22,16 +26,28 @@ build: build/build.ninja
 
 test: .venv/installed-test configure-tests
 	.venv/bin/cmake --build build --parallel $(JOBS)
-	.venv/bin/ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(CTEST) --test-dir build
 	.venv/bin/python -m pytest -q --numprocesses $(JOBS) --dist worksteal
+	$(MAKE) test-address
 
-# The C++ tests under sanitizers. Optimised, the vector loops would take several times as long to build as all the rest.
+# The C++ tests under sanitizers, and the example project, which gets this build through FetchContent. Optimised, the
+# vector loops would take longer to instrument than all the rest.
 test-address test-thread: test-%: configure-tests
-	.venv/bin/cmake -S . -B build-$* -G Ninja -DNUMFUSE_TESTS=ON -DNUMFUSE_BASELINE_ONLY=ON \
-		-DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python -DCMAKE_BUILD_TYPE=Sanitized \
+	.venv/bin/cmake -S examples/cpp -B build-$* -G Ninja -DNUMFUSE_SOURCE=$(CURDIR) -DNUMFUSE_TESTS=ON \
+		-DNUMFUSE_BASELINE_ONLY=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python \
 		-DCMAKE_CXX_FLAGS='-g1 -fsanitize=$(SANITIZER_$*) -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 	.venv/bin/cmake --build build-$* --parallel $(JOBS)
-	.venv/bin/ctest --test-dir build-$* --parallel $(JOBS) --output-on-failure --no-tests=error -E 'find_package|FetchContent'
+	$(CTEST) --test-dir build-$*/_deps/numfuse-build --label-exclude package
+	LD_LIBRARY_PATH=$(wildcard .venv/lib/*/site-packages/scipy_openblas32/lib) build-$*/stripes | grep '256 of 256'
+
+soak: .venv/installed-test build
+	PYTHONPATH=tests .venv/bin/python -m soak $(SOAK)
+
+wheel: .venv/installed-release
+	.venv/bin/python release/build_wheel.py
+
+test-install: wheel
+	.venv/bin/python -m pytest -q release
 
 # clang-tidy reads the headers that the build generates.
 lint: .venv/installed-lint configure-tests build
@@ -39,7 +55,7 @@ lint: .venv/installed-lint configure-tests build
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	@.venv/bin/clang-format --dry-run --Werror $(CXX_FILES)
-	@printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P $(JOBS) -n 1 .venv/bin/clang-tidy -p build --quiet
+	@printf '%s\n' $(BUILT_FILES) | xargs -P $(JOBS) -n 1 .venv/bin/clang-tidy -p build --quiet
 
 format: .venv/installed-lint
 	.venv/bin/ruff check --fix-only --quiet

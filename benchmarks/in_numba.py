@@ -151,7 +151,13 @@ def n_body(position, mass):
 
 @compiled
 def jacobi(u):
-    u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+    new = np.empty_like(u)
+    for i in prange(1, len(u) - 1):
+        for j in range(1, u.shape[1] - 1):
+            new[i, j] = 0.25 * (u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1])
+    for i in prange(1, len(u) - 1):
+        for j in range(1, u.shape[1] - 1):
+            u[i, j] = new[i, j]
     return (u,)
 
 

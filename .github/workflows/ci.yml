@@ -26,6 +26,7 @@ jobs:
         python: ["3.11", "3.12", "3.13"]
         include:
           - { target: lint, python: "3.11" }
+          - { target: test-thread, python: "3.12" }
           - { target: test-install, python: "3.13" }
     steps:
       - uses: actions/checkout@v5

@@ -1,4 +1,4 @@
-# Builds and runs a copy of examples/cpp outside the tree, which gets numfuse in one ${way}. A failure leaves it there.
+# Tries a copy of examples/cpp outside the tree, which gets numfuse in one ${way}. A failure leaves it there.
 cmake_minimum_required(VERSION 3.25)
 
 function(run)
@@ -41,11 +41,9 @@ if(way STREQUAL "find_package")
     string(REGEX REPLACE "_Z[A-Z]+7numfuse2v1[^\n]*\n?" "" others "${output}")
     expect_no_match("The library's exports" "${others}" ".+")
 else()
-    # With no build type and one instruction set, the engine compiles soonest.
-    set(option -DNUMFUSE_SOURCE=${source} -DNUMFUSE_BASELINE_ONLY=ON)
+    set(option -DNUMFUSE_SOURCE=${source})
 endif()
 
-cmake_host_system_information(RESULT processors QUERY NUMBER_OF_LOGICAL_CORES)
 run(${CMAKE_COMMAND} -S ${folder}/project -B ${folder}/build ${option} -G ${generator} -DCMAKE_MAKE_PROGRAM=${make}
     -DCMAKE_CXX_COMPILER=${compiler} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 
@@ -56,7 +54,10 @@ file(STRINGS ${folder}/build/compile_commands.json command REGEX "\"command\".*/
 expect_match("The parent's command" "${command}" "main.cpp")
 expect_no_match("The parent's command" "${command}" " -[OWf][^ ]*|${source}/src")
 
-run(${CMAKE_COMMAND} --build ${folder}/build --parallel ${processors})
-run(${folder}/build/stripes)
-expect_match("The example's output" "${output}" "256 of 256 new images are right")
+# With FetchContent that is the whole engine once more, so `make test-address` does it, in the build that it needs anyway.
+if(way STREQUAL "find_package")
+    run(${CMAKE_COMMAND} --build ${folder}/build)
+    run(${folder}/build/stripes)
+    expect_match("The example's output" "${output}" "256 of 256 new images are right")
+endif()
 file(REMOVE_RECURSE ${folder})
