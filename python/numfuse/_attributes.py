@@ -128,6 +128,8 @@ class Flat:
         return self.base.ravel()[key].copy()
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        if not self.base._writeable:
+            raise ValueError("underlying array is read-only")
         positions = _core.arange(len(self), device=self.base.device)[key]
         if positions.ndim == 0 and np.ndim(value) > 0:
             raise ValueError("Error setting single item of array.")

@@ -78,6 +78,7 @@ xp.array([[1, 2], [3]])
 xp.array(300, "uint8")
 xp.linspace(0, 1, -1)
 xp.arange(start=3)
+xp.broadcast_to(x[:0], (0, 30)).flat[0] = 1
 xp.logical_and(x, 2**63)
 xp.logical_or(-(2**70), n)
 xp.concatenate([])

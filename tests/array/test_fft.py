@@ -132,3 +132,8 @@ def test_a_shift_fuses():
 )
 def test_bad_calls_are_refused(refuse, body):
     refuse(body, sample((3, 4)))
+
+
+@pytest.mark.parametrize("name", ["fft", "irfft", "hfft"])
+def test_an_empty_line_is_padded_with_zeros(name):
+    assert getattr(nf.fft, name)(nf.full((2, 9), 7j)[:, :0], 5).tolist() == [[0] * 5] * 2

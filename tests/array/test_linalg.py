@@ -260,3 +260,11 @@ def test_multi_dot_takes_the_cheap_order():
     tall, wide = put(sample((2000, 8)), sample((8, 2000)))
     kernels = nf.explain(nf.linalg.multi_dot([tall, wide, tall, wide[:, :9]])).kernels
     assert sum(kernel.bytes for kernel in kernels) < 10 * tall.nbytes
+
+
+@pytest.mark.parametrize("axis", [(0, 1), (1, 0), (3, 1), (2,)])
+def test_a_vector_norm_over_several_axes_has_numpys_layout(agree, axis):
+    def body(xp, x):
+        return [xp.linalg.vector_norm(x.T, axis=axis, keepdims=kept, ord=np.inf) for kept in (False, True)]
+
+    agree(body, sample((2, 3, 4, 5)))

@@ -106,9 +106,12 @@ def _run_beside_numpy(program, arguments):
     ours = Scope(nf, arguments, see=lambda array: got.append(nf.asnumpy(array)))
     theirs = Scope(numpy, arguments, see=lambda array: want.append(np.array(array)))
     for position, step in enumerate(program.steps):
+        is_new = step.result not in theirs
         try:
             error = _error_of(theirs, step.numpy_code or step.code)
         except NameError:  # the line that defined it failed, or has been cut
+            if is_new:
+                theirs.pop(step.result, None)
             continue
         except Rejected:
             raise _Unspecified(position) from None

@@ -31,7 +31,7 @@ def _in_float64(function):
 
 
 def _erf(x):
-    return special.erf(x.astype(float))
+    return special.erf(x, dtype=float)
 
 
 def _gelu(x, approximate):
@@ -87,7 +87,6 @@ _LAYERS = {
     "conv_input_grad": _conv_input_grad,
     "conv_weight_grad": _conv_weight_grad,
     "cross_entropy": _cross_entropy,
-    "erf": _erf,
     "gelu": _gelu,
     "layer_norm": _standardised,
     "log_softmax": _log_softmax,
@@ -101,7 +100,7 @@ def _grad(function):
 
     def gradient(x):
         function(x.copy("K"))
-        return np.zeros_like(x)
+        return np.zeros_like(x)[()]
 
     return gradient
 
@@ -116,5 +115,7 @@ _sort = functools.partial(np.sort, kind="stable")
 
 numpy = types.SimpleNamespace(
     **vars(np) | {"copyto": _copyto, "fft": np.fft, "grad": _grad, "random": np.random, "sort": _sort},
-    nn=types.SimpleNamespace(**{name: _in_float64(layer) for name, layer in _LAYERS.items()}),
+    nn=types.SimpleNamespace(
+        erf=lambda x: _erf(x).astype(x.dtype), **{name: _in_float64(layer) for name, layer in _LAYERS.items()}
+    ),
 )

@@ -11,6 +11,7 @@ import numpy as np
 from support.arrays import assert_nowhere
 
 ULPS = 4
+_TINY = 1e-300  # in place of a zero, whose product with an infinity BLAS may skip
 
 
 class Case:
@@ -88,7 +89,9 @@ def _product(case):
 def _linear(case):
     """For sums of products: in proportion to the same call on the operands' magnitudes."""
     info, true = case.info, case.of(case.widen)
-    magnitude = np.abs(case.of(lambda values: values if values.dtype == bool else np.abs(values + np.float64(0))))
+    magnitude = np.abs(
+        case.of(lambda values: values if values.dtype == bool else np.abs(values + np.float64(0)) + _TINY)
+    )
     count = max(1, *map(np.size, case.operands.values()))
     accumulator = np.finfo(np.promote_types(info.dtype, np.float32))
     relative = ULPS * float(info.eps) + float(accumulator.eps) * (16 + count**0.5)
@@ -113,8 +116,9 @@ def _normwise(case):
 
     summing = min(eps, float(np.finfo(np.float32).eps)) * count**0.5 * largest(true)
     error = eps * (1 + largest(true)) + largest(moved - true) + largest(case.theirs - true)
-    # Where NumPy's own rounding makes or hides a NaN, ours may.
-    return true, np.where(np.isfinite(true) == np.isfinite(case.theirs), 32 * error + summing, np.inf)
+    # Where the last bits make or hide a NaN, as for the correlation with a constant, nothing is promised.
+    is_stable = (np.isfinite(true) == np.isfinite(case.theirs)) & (np.isfinite(true) == np.isfinite(moved))
+    return true, np.where(is_stable, 32 * error + summing, np.inf)
 
 
 def _slope(case):

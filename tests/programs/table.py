@@ -247,7 +247,7 @@ REAL_COMPOUNDS = """
     xp.{logaddexp|logaddexp2}(x, y)
     xp.{logspace(-1, 2|geomspace(0.5, 99|geomspace(-8, -1}, c, FLAG)
     xp.{bartlett|blackman|hamming|hanning}(c)
-    xp.{quantile(x, {0.3|[0.5, 1]}|percentile(x, 40|nanquantile(e, 0.5|nanpercentile(e, [10, 75]}, AXES)
+    xp.{quantile(x, {0.3|[0.5, 1]}|percentile(x, 40|nanquantile(e, 0.5|nanpercentile(e.astype(float), [10, 75]}, AXES)
     xp.interp(x, xp.arange(len(s)) - 4, s{|, -1, 1})
     xp.pad(q, 2, {'mean'|'median'})
     xp.histogram(x, 5, (-9, 9), {True|weights=y})[0]
@@ -258,7 +258,8 @@ LIBRARIES = """
     xp.linalg.{cholesky|inv|pinv|eigvalsh|svdvals|cond|matrix_rank}(g)
     xp.linalg.{det(g[:4, :4])|slogdet(g)[1]|eigh(g)[0]|svd(g)[1]|solve(g, g[0])|lstsq(g, g[::-1])[0]}
     xp.{abs(xp.linalg.qr(g)[1])|linalg.tensorinv(g, 1)|linalg.tensorsolve(g, g[0])}
-    xp.fft.{fft|ifft|rfft|irfft|hfft|ihfft}(x[..., :99], {None|8|15}, norm={None|'ortho'|'forward'})
+    xp.fft.{fft|ifft|rfft|ihfft}(x[..., :99], {None|8|15}, norm={None|'ortho'|'forward'})
+    xp.fft.{irfft|hfft}({x[..., :99]|xp.resize(x, (3, j)), {8|15}}, norm={None|'ortho'|'forward'})
     xp.fft.{fft2|ifft2|rfft2|irfft2|fftn|ifftn|rfftn|irfftn}(q)
 """
 

@@ -30,6 +30,13 @@ def _steps(array: ndarray, kind: str, lengths: Sequence[int | None], axes: Seque
     return steps if kind == "irfft" else steps[::-1]
 
 
+def _transformed(array: ndarray, steps: list[Step], norm: str | None) -> ndarray:
+    """An empty line is padded with zeros like any other. NumPy's `irfft` would read a first element regardless."""
+    if empty := {step.axis for step in steps if array.shape[step.axis] == 0}:
+        array = _core.zeros_like(array, shape=[extent + (axis in empty) for axis, extent in enumerate(array.shape)])
+    return transform(array, steps, norm)
+
+
 def _offered(name: str, function: Callable[..., Any]) -> Callable[..., ndarray]:
     function.__module__, function.__name__, function.__qualname__ = "numfuse.fft", name, name
     return composed_for(getattr(np.fft, name))(function)
@@ -40,7 +47,7 @@ def _along_one_axis(kind: str) -> Callable[..., ndarray]:
         a: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None, out: ndarray | None = None
     ) -> Any:
         array = operand(a)
-        return deliver(transform(array, _steps(array, kind, [n], [axis]), norm), out)
+        return deliver(_transformed(array, _steps(array, kind, [n], [axis]), norm), out)
 
     return _offered(kind, function)
 
@@ -56,7 +63,7 @@ def _along_axes(kind: str, suffix: str, usual: _Axes) -> Callable[..., ndarray]:
         lengths: list[int | None] = [None] * len(axes)
         if s is not None:
             lengths = [array.shape[axis] if length == -1 else length for length, axis in zip(s, axes, strict=True)]
-        return deliver(transform(array, _steps(array, kind, lengths, axes), norm), out)
+        return deliver(_transformed(array, _steps(array, kind, lengths, axes), norm), out)
 
     return _offered(kind + suffix, function)
 

@@ -91,6 +91,14 @@ def _pairs(value: Any, ndim: int) -> Any:
     return np.broadcast_to(np.asarray(map_nested(snapshot, value)), (ndim, 2)).tolist()
 
 
+def _ends_of_ramps(value: Any, ndim: int) -> Any:
+    """Where all axes have the same ones, NumPy makes its own scalars of them, and so works in their precision."""
+    ends = np.asarray(map_nested(snapshot, value))
+    if ends.ndim < 3 and ends.size in (1, 2) and ends.shape != (2, 1):
+        return [(ends.flat[0], ends.flat[-1])] * ndim
+    return _pairs(value, ndim)
+
+
 def _widths(pad_width: Any, ndim: int) -> Any:
     if not isinstance(pad_width, dict):
         return _pairs(pad_width, ndim)
@@ -106,7 +114,7 @@ def pad(array: ArrayLike, pad_width: Any, mode: str | Callable[..., Any] = "cons
     require(mode in _MODES)
     border, name, default = _MODES[mode]
     require(kwargs.keys() <= {name} and (source.size or border is _constant))
-    options = _pairs(next(iter(kwargs.values()), default), source.ndim)
+    options = (_ends_of_ramps if border is _ramp else _pairs)(next(iter(kwargs.values()), default), source.ndim)
     for axis, widths in enumerate(_widths(pad_width, source.ndim)):
         before, after = map(operator.index, widths)
         require(before >= 0 and after >= 0)

@@ -48,7 +48,9 @@ class _Lines:
     def _laid_out(self, result: ndarray, is_median: bool) -> ndarray:
         """As NumPy's is. That passes over NaN by a loop over the lines, but for the medians of short ones."""
         if is_median and not (self._skips_nan and self.values.shape[1] >= _FEWEST_LOOPED_OVER):
-            return laid_out_as(self._unsorted[..., 0], result.reshape(self._unsorted.shape[:-1]))
+            model = self._unsorted[..., 0]
+            # The axes along which it is broadcast come first in a ufunc's result, and last in a copy.
+            return laid_out_as(operand(_isnan(model)) if self._skips_nan else model, result.reshape(model.shape))
         return moveaxis(in_c_order(moveaxis(result, -1, 0)), 0, -1) if self._skips_nan else in_c_order(result)
 
     def finish(self, result: ndarray, out: ndarray | None, keepdims: bool, is_median: bool = False) -> Any:

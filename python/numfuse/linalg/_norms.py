@@ -1,5 +1,6 @@
 """Norms. All but those of singular values are reductions, and fuse."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._composing import composed_for, operand, require
 from .._core import ndarray, ufuncs
-from .._views import moveaxis
+from .._views import expand_dims, moveaxis
 from ._factorisations import svdvals
 
 _Axis = int | tuple[int, ...] | None
@@ -70,7 +71,14 @@ def norm(x: ArrayLike, ord: Any = None, axis: _Axis = None, keepdims: bool = Fal
 @composed_for(np.linalg.vector_norm)
 def vector_norm(x: ArrayLike, /, *, axis: _Axis = None, keepdims: bool = False, ord: Any = 2) -> Any:
     array = _inexact(x)
-    return _of_vectors(array, ord, _axes(array, axis), keepdims)
+    axes = _axes(array, axis)
+    if not isinstance(axis, tuple) or array.ndim - len(axes) < 2:
+        return _of_vectors(array, ord, axes, keepdims)
+    # NumPy makes one axis of them, and whether that takes a copy decides the result's layout.
+    moved = moveaxis(array, axes, range(len(axes)))
+    lines = moved.reshape(math.prod(moved.shape[: len(axes)]), *moved.shape[len(axes) :])
+    norms = _of_vectors(lines, ord, (0,), False)
+    return expand_dims(norms, axes) if keepdims else norms
 
 
 @composed_for(np.linalg.matrix_norm)
