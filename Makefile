@@ -38,7 +38,7 @@ test-address test-thread: test-%: configure-tests
 		-DCMAKE_CXX_FLAGS='-g1 -fsanitize=$(SANITIZER_$*) -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 	.venv/bin/cmake --build build-$* --parallel $(JOBS)
 	$(CTEST) --test-dir build-$*/_deps/numfuse-build --label-exclude package
-	LD_LIBRARY_PATH=$(wildcard .venv/lib/*/site-packages/scipy_openblas32/lib) build-$*/stripes | grep '256 of 256'
+	LD_LIBRARY_PATH=$$(echo .venv/lib/*/site-packages/scipy_openblas32/lib) build-$*/stripes | grep '256 of 256'
 
 soak: .venv/installed-test build
 	PYTHONPATH=tests .venv/bin/python -m soak $(SOAK)
