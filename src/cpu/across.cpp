@@ -32,7 +32,7 @@ class Across {
           stretch_(stretch_length(length_, arguments.results())),
           stretches_(ceil_div(length_, stretch_)) {
         // Later stages find the first one's input in the cache only if tiles are narrow. Else memory likes them wide.
-        const std::int64_t capacity = program.stages.size() > 1 ? 256 : std::min(2 * tile_capacity(program), 4096);
+        const std::int64_t capacity = program.stages.size() > 1 ? 1024 : std::min(2 * tile_capacity(program), 4096);
         const std::int64_t width = arguments.extent(program.nest.outer_rank - 1);
         band_ = width >= 128 ? width : rows_;
         tiles_per_band_ = ceil_div(band_, capacity);

@@ -24,7 +24,7 @@ class CpuExecutable final : public Executable {
 
     [[nodiscard]] std::string source(const Arguments& arguments) const override {
         const Variant variant = variant_for(nest_, arguments);
-        const Program program(nest_, variant == Variant::LongRows);
+        const Program program(nest_, variant);
         return variant == Variant::Patches ? print_patch_loop(program) : print_fused_loops(program, 1);
     }
 
@@ -38,7 +38,7 @@ class CpuExecutable final : public Executable {
 
     Nest nest_;
     std::unique_ptr<Tiers> plain_;
-    std::unique_ptr<Tiers> special_;  ///< Long rows are a reduction's, and patches a map's.
+    std::unique_ptr<Tiers> special_;
 };
 
 class CpuBackend final : public Backend {

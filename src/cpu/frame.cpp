@@ -61,6 +61,7 @@ Frame& Frame::enter(const Program& program, const Arguments& arguments, const Ro
                                elements[area] * each.offset);
     }
     frame.registers_ = frame.homes_;
+    frame.contents_.assign(frame.homes_.size(), {});
 
     for (const int value : program.numbers)
         frame.fill(value, arguments.number(program.nest.instructions[value].source), kChunk);
@@ -153,6 +154,9 @@ void Frame::load(const Block::Load& load, const Tile& tile) {
         return;
     }
     std::byte* to = registers_[load.value] = homes_[load.value];
+    // A row that is broadcast looks the same from tile to tile. A scatter may work in its operand's register.
+    const Contents wanted{tile.corner(load.place), tile.count(), tile.columns(), &tile};
+    if (std::exchange(contents_[load.value], wanted) == wanted && wanted.columns > 0 && !program_->nest.scatter) return;
     tile.for_each_patch(load.place, [&](std::int64_t offset, Patch patch, int /*position*/) {
         if (per_row) patch.columns = 1;
         load.gather != nullptr ? load.gather(to, arguments_->buffer(load.place) + offset, patch)

@@ -51,6 +51,15 @@ class Frame {
         std::array<std::byte, 64> bytes;
     };
 
+    /// The patch that a load's own memory has been filled from.
+    struct Contents {
+        std::int64_t corner = 0;
+        int count = 0;
+        int columns = 0;
+        const Tile* tile = nullptr;
+        bool operator==(const Contents&) const = default;
+    };
+
     void repeat(const Block::Load& load, std::int64_t offset);
     void load(const Block::Load& load, const Tile& tile);
     void compute(const Block& block, const Tile& tile);
@@ -68,6 +77,7 @@ class Frame {
     std::vector<Line> memory_;
     std::vector<std::byte*> homes_;      ///< Each register's own memory.
     std::vector<std::byte*> registers_;  ///< Where each is now: there, or in an array.
+    std::vector<Contents> contents_;
     std::vector<int> kept_;
     Traffic traffic_;
 };

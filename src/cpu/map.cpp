@@ -43,12 +43,24 @@ void run_in_patches(const Program& program, const Arguments& arguments, const Ro
     });
 }
 
+/// Whether a tile of several rows needs no copying: each place has them end to end, or has the same row each time.
+bool rows_follow_or_repeat(const Nest& nest, const Arguments& arguments) {
+    const int last = nest.rank() - 1;
+    for (int place = 0; place < std::ssize(nest.places) && last > 0; ++place) {
+        const std::int64_t pitch = arguments.stride(place, last - 1);
+        const bool repeats = pitch == 0 && last == 1;
+        if (!repeats && pitch != arguments.extent(last) * itemsize(nest.places[place].dtype)) return false;
+    }
+    return true;
+}
+
 void run_in_order(const Program& program, const Arguments& arguments, const Routes& routes) {
     const std::int64_t points = arguments.rows();
     const std::int64_t width = arguments.extent(program.nest.rank() - 1);
     const int capacity = static_cast<int>(std::min<std::int64_t>(tile_capacity(program), points));
     const bool gathers_rows = std::ranges::any_of(program.registers, &Register::per_row);
-    const bool by_rows = width >= (gathers_rows ? std::max<std::int64_t>(capacity / 2, kLongRow) : kLongRow);
+    const bool stacks_rows = gathers_rows || rows_follow_or_repeat(program.nest, arguments);
+    const bool by_rows = width >= (stacks_rows ? std::max<std::int64_t>(capacity / 2, kLongRow) : kLongRow);
     // Short rows stay whole, which keeps a tile to one patch.
     const std::int64_t tile = by_rows || width > capacity ? capacity : whole_rows(capacity, width) * width;
     const std::int64_t step =

@@ -17,7 +17,7 @@ bool is_strided_table(const Nest& nest, int place) {
     const auto loads_it = [place](const Instruction& each) { return each.code == Code::Load && each.source == place; };
     const auto& strides = nest.places[place].strides;
     return strides.back() == StrideClass::Any &&
-           std::count(strides.begin(), strides.end(), StrideClass::Zero) == nest.outer_rank &&
+           std::count(strides.begin(), strides.end(), StrideClass::Zero) == nest.rank() - 1 &&
            std::ranges::any_of(nest.instructions, loads_it);
 }
 
@@ -25,9 +25,10 @@ bool is_strided_table(const Nest& nest, int place) {
 
 PackedTables::PackedTables(const Program& program, const Arguments& given) : arguments_(given) {
     const Nest& nest = program.nest;
-    if (nest.inner_rank != 1 || nest.direction == Direction::Across) return;
-    const std::int64_t length = given.extent(nest.outer_rank);
-    if (given.rows() < kLeastRows || length < kShortestRow || length > kLongestRow) return;
+    if (nest.inner_rank > 1 || nest.direction == Direction::Across || nest.scatter) return;
+    const std::int64_t length = given.extent(nest.rank() - 1);
+    if (length < kShortestRow || length > kLongestRow || given.rows() * given.row_length() < kLeastRows * length)
+        return;
     const auto places = std::views::iota(0, static_cast<int>(nest.places.size()));
     if (std::ranges::none_of(places, [&](int place) { return is_strided_table(nest, place); })) return;
 

@@ -12,8 +12,8 @@ namespace {
 
 class Builder {
   public:
-    Builder(Program& program, bool long_rows)
-        : program_(program), nest_(program.nest), order_(nest_, Keep::Computed), long_rows_(long_rows) {}
+    Builder(Program& program, Variant variant)
+        : program_(program), nest_(program.nest), order_(nest_, Keep::Computed), variant_(variant) {}
 
     void build() {
         for (int value = 0; value < std::ssize(nest_.instructions); ++value) {
@@ -74,7 +74,8 @@ class Builder {
     /// Whether it is a load that has one value in a tile across the rows, and that only arithmetic uses.
     [[nodiscard]] bool is_shared_by_rows(int value) const {
         const Instruction& load = nest_.instructions[value];
-        if (nest_.direction != Direction::Across || load.code != Code::Load) return false;
+        if (nest_.direction != Direction::Across || variant_ == Variant::FewRows || load.code != Code::Load)
+            return false;
 
         const auto folds_it = [value](const Instruction& each) {
             return each.code == Code::Fold && each.operands[0] == value;
@@ -128,7 +129,8 @@ class Builder {
             const bool is_chunk = program_.registers[operand].size == Register::Size::Chunk;
             made.operands[i] =
                 is_chunk ? operand
-                         : spread(operand, level, spreads, long_rows_ ? Register::Size::Chunk : Register::Size::Tile);
+                         : spread(operand, level, spreads,
+                                  variant_ == Variant::LongRows ? Register::Size::Chunk : Register::Size::Tile);
             const bool uniform = program_.registers[made.operands[i]].size == Register::Size::Chunk;
             made.uniform |= unsigned{uniform} << i;
             made.steps[i] = uniform ? 0 : register_size(nest_.instructions[operand].dtype);
@@ -194,15 +196,15 @@ class Builder {
     Program& program_;
     const Nest& nest_;
     Stages order_;
-    bool long_rows_;
+    Variant variant_;
     std::vector<int> loaded_;
     std::map<std::pair<int, Register::Size>, int> spread_;
 };
 
 }  // namespace
 
-Program::Program(const Nest& source, bool long_rows) : nest(source), cost(source.cost()) {
-    Builder(*this, long_rows).build();
+Program::Program(const Nest& source, Variant variant) : nest(source), cost(source.cost()) {
+    Builder(*this, variant).build();
 }
 
 }  // namespace numfuse::cpu

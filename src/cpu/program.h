@@ -97,11 +97,18 @@ struct Spread {
     int to;
 };
 
+/// What about its arguments a nest has a program of its own for. Only one besides `Plain` suits any nest.
+enum class Variant : std::uint8_t {
+    Plain,
+    LongRows,  ///< A tile along a row never reaches a second row.
+    FewRows,   ///< A tile across the rows has room for several positions.
+    Patches,   ///< A map that is compiled whole.
+};
+
 /// A nest as calls of vector loops. The compiled tier replaces runs of those calls, or a whole map, but never a fold:
 /// both tiers sum through the same code.
 struct Program {
-    /// With `long_rows`, a tile along a row never reaches a second row.
-    Program(const Nest& source, bool long_rows);
+    Program(const Nest& source, Variant variant);
 
     struct Stage {
         Block before;

@@ -5,6 +5,7 @@
 
 #include "core/settings.h"
 #include "cpu/fused.h"
+#include "cpu/lookup.h"
 #include "cpu/pack.h"
 #include "cpu/patch_loop.h"
 #include "cpu/traversal.h"
@@ -22,6 +23,7 @@ constexpr double kWorkBetweenPolls = 1e7;
 constexpr double kPatchPenalty = 4;
 
 constexpr int kTrials = 8;
+constexpr std::int64_t kMostStackedRows = 256;
 
 void traverse(const Program& program, const Arguments& given, const RoutineCall* routine = nullptr) {
     const PackedTables packed(program, given);
@@ -44,12 +46,15 @@ void traverse(const Program& program, const Arguments& given, const RoutineCall*
 }  // namespace
 
 Variant variant_for(const Nest& nest, const Arguments& arguments) {
-    if (nest.direction != Direction::Across && arguments.row_length() > kLeaf) return Variant::LongRows;
+    if (arguments.row_length() > kLeaf) {
+        if (nest.direction != Direction::Across) return Variant::LongRows;
+        if (arguments.rows() <= kMostStackedRows) return Variant::FewRows;
+    }
     return suits_patch_loop(nest, arguments) ? Variant::Patches : Variant::Plain;
 }
 
 Tiers::Tiers(const Nest& nest, Variant variant)
-    : variant_(variant), interpreted_(nest, variant == Variant::LongRows), next_look_(kHotWork) {}
+    : variant_(variant), interpreted_(nest, variant), next_look_(kHotWork) {}
 
 void Tiers::prepare() {
     const CpuTier tier = settings().cpu_tier;
@@ -58,6 +63,7 @@ void Tiers::prepare() {
 }
 
 void Tiers::run(const Arguments& arguments, const RoutineCall* routine) {
+    if (routine == nullptr && run_by_lookup(interpreted_, arguments)) return;
     if (settings().cpu_tier == CpuTier::Interpreter) return traverse(interpreted_, arguments, routine);
     prepare();
     if (trials_ > 0 && routine == nullptr) return run_trial(arguments);

@@ -11,9 +11,6 @@
 
 namespace numfuse::cpu {
 
-/// What about its arguments a nest has a program of its own for.
-enum class Variant : std::uint8_t { Plain, LongRows, Patches };
-
 Variant variant_for(const Nest& nest, const Arguments& arguments);
 
 /// A program, and its compiled twin once it has one.

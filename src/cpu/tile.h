@@ -26,6 +26,8 @@ class Tile {
         for (int patch = 0; patch < patches_; ++patch) rows += shapes_[patch].rows;
         return rows;
     }
+    /// Of its patch, if it has just one; else 0.
+    [[nodiscard]] int columns() const { return patches_ == 1 ? shapes_[0].columns : 0; }
     [[nodiscard]] std::int64_t column_stride(int place) const { return steps_[place].column; }
     /// Where its first point lies in the place's buffer.
     [[nodiscard]] std::int64_t corner(int place) const { return offsets_[place]; }

@@ -158,3 +158,15 @@ def test_short_rows_against_a_table_have_the_bits_of_unfused_ones(width):
     with settings(lazy=False):
         want = body(*arrays)
     assert body(*arrays).tobytes() == want.tobytes()
+
+
+@pytest.mark.parametrize("tier", ["interpreter", pytest.param("compiled", marks=needs_compiler)])
+@pytest.mark.parametrize("shape", [(601, 7, 33), (70, 13, 157), (3, 40, 1100)])
+def test_broadcast_rows_and_woven_rows_over_many_tiles(agree, shape, tier):
+    def body(xp, x, table):
+        flat = x.reshape(-1, shape[2])
+        maps = flat - table[:, 0], x * x[0] + x[:, :1], flat[:, :1] * table[:, 1] + table[:, 2]
+        return maps, x.sum((0, 2)), (flat * flat[:, :1]).sum(0), ((flat - table[:, 0]) * table[:, 1]).sum(1)
+
+    with settings(cpu_tier=tier):
+        agree(body, sample(shape, "int64"), sample((shape[2], 3), "int64", seed=1))
