@@ -36,7 +36,7 @@ def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None) -> ndarray:
 
 
 def astype(x: ndarray, dtype: DTypeLike, /, *, copy: bool = True, device: Device | str | None = None) -> ndarray:
-    result = _core.asarray(x).astype(dtype, copy=copy)
+    result = (x if isinstance(x, ndarray) else _core.asarray(x)).astype(dtype, copy=copy)
     return result if device is None else result.to_device(device)
 
 

@@ -109,7 +109,9 @@ class Indexing(Expressions):
         source = self.values_for(f"{code}[{key}]", self.value(name).dtype)
         line = f"{code}[{key}] {'+=' if self.chance(0.15) else '='} {source}"
         # NumPy overlooks an overlap of the values with the target of a mask, so it is given a copy.
-        return Step(line, name, numpy_code=f"{line}.copy()" if source[0] == "v" else None)
+        careful = f"{line}.copy()" if source[0] == "v" else line
+        # Which of a repeated index's values stays depends there on the index array's strides.
+        return Step(line, name, numpy_code=careful.replace(")[::-1]", ")[::-1].copy()"))
 
     def scatter(self):
         name, code, key = self.picked_part()

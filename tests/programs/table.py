@@ -196,7 +196,8 @@ ORDER_STATISTICS = """
     xp.{partition(x, 0, AXIS)|take_along_axis(x, xp.argpartition(x, 0, AXIS), AXIS)}.take(0, AXIS)
     v[v.argpartition(len(v) // 2)[len(v) // 2]]
     r = v.copy(); r.partition(len(v) // 2); r = r[len(v) // 2]
-    xp.{unique(x)|sort(xp.unique_values(x))|union1d(x, v)|intersect1d(x, v)|setdiff1d(x, v)|setxor1d(x, v)}
+    xp.{unique(SORTABLE)|sort(xp.unique_values(SORTABLE))}
+    xp.{union1d|intersect1d|setdiff1d|setxor1d}(SORTABLE, v.astype({'float32'|'float64'|bool}))
     xp.{median(x|nanmedian(e}, AXES, keepdims=FLAG)
     xp.{quantile(x|nanquantile(e}, {0.3|1|[0, 0.5]}, AXES, method={'lower'|'higher'|'nearest'}, keepdims=FLAG)
     xp.pad(x, 1, {'maximum'|'minimum'}, stat_length={None|2})

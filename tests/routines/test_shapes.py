@@ -37,6 +37,7 @@ def test_diagonals_and_triangles(agree, route, text):
     xp.linspace(few, 10, 20), xp.linspace(0, m, 3, False, axis=1), xp.linspace([0, 1], [[1], [1]], 40, axis=-1)
     xp.linspace(0, 1, 0), xp.linspace(2, 3, 1), xp.linspace(2, 3, 1, False, True), xp.linspace(few, 0, 4, retstep=True)
     xp.linspace(xp.broadcast_to(few, (4, 5)), 3, 7), xp.linspace(m.T, m.T.copy(), 3), xp.arange(start=2, stop=9)
+    xp.astype(v[0], "float32"), xp.einsum("ij,jk", m.T[:5, :0], xp.resize(few, (0, 2)))
     xp.einsum("ijk->kj", xp.resize(few, (0, 3, 2)))
     xp.pad(square, 5, "linear_ramp"), [xp.pad(half, 7, "linear_ramp", end_values=e) for e in (3, (1, 2.5))]
     xp.linspace(single.min(), single.max(), 99), xp.linspace(j[0], 50, 99, dtype=int)
@@ -129,6 +130,7 @@ def test_overlapping_views(agree, text):
     xp.unravel_index(v, (20, 40))
     xp.ravel_multi_index((i, i), (10, 5))
     xp.linspace(0, 1, -1)
+    xp.roll(v[0], 1, ())
     xp.indices((2, 5), bool)
     xp.geomspace(0, 1)
     xp.fliplr(v)

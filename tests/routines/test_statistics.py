@@ -80,6 +80,7 @@ def test_quantiles(agree, route, text):
     xp.nancumsum(holes), xp.nancumprod(holes, 0), xp.nancumsum(ints, 1), xp.nansum(holes, where=ints > 0)
     holes[2] = np.nan; xp.nanmin(holes), xp.nanmax(holes, 1), xp.nanmin(odd), xp.nanmax(ints, 0, keepdims=True)
     xp.nanmin(holes, 0, initial=1, where=ints > 0), xp.nanmax(holes, 1, single[:36]), xp.nanmin(odd[8:9])
+    b = xp.broadcast_to(holes, (2, 36, 17)); xp.nanmean(b, 1), xp.nansum(b, 2), xp.nanvar(b, 1), xp.nanmax(b, 1)
     xp.nanargmin(holes), xp.nanargmax(holes, 1), xp.nanargmax(ints, 0, keepdims=True)
     holes[2] = np.nan; xp.nanmean(holes), xp.nanmean(holes, 1), xp.nanmean(ints, 0), xp.nanmean(z), xp.nanmean(none)
     holes[2] = np.nan; xp.nanvar(holes), xp.nanstd(holes, 1, ddof=1), xp.nanvar(ints, 0), xp.nanstd(z)

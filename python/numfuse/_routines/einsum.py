@@ -62,7 +62,7 @@ def _reshaped(compute: _Compute, old: tuple[int, ...], new: tuple[int, ...]) -> 
 def _memory_order(operands: Sequence[_Operand], labels: Labels) -> list[int]:
     """The labels, slowest first, as NumPy's iterator sorts them: one moves inwards only if no operand objects."""
     steps = [
-        {label: abs(stride) for label, extent, stride in zip(*operand, strict=True) if extent > 1 and stride}
+        {label: abs(stride) for label, extent, stride in zip(*operand, strict=True) if extent != 1 and stride}
         for operand in operands
     ]
     order: list[int] = []

@@ -30,7 +30,7 @@ def _steps(array: ndarray, kind: str, lengths: Sequence[int | None], axes: Seque
     return steps if kind == "irfft" else steps[::-1]
 
 
-def _transformed(array: ndarray, steps: list[Step], norm: str | None) -> ndarray:
+def _transformed(array: ndarray, steps: list[Step], norm: str | None) -> Any:
     """An empty line is padded with zeros like any other. NumPy's `irfft` would read a first element regardless."""
     if empty := {step.axis for step in steps if array.shape[step.axis] == 0}:
         array = _core.zeros_like(array, shape=[extent + (axis in empty) for axis, extent in enumerate(array.shape)])

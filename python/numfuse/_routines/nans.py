@@ -28,6 +28,12 @@ __all__ = [
 _isnan, _sqrt = _core.ufuncs["isnan"], _core.ufuncs["sqrt"]
 
 
+def _as_copied(a: ArrayLike) -> ndarray:
+    """NumPy sums a copy, in which broadcast and overlapping axes lie otherwise than in a ufunc's result."""
+    array = operand(a)
+    return array if array._c_contiguous or array.dtype.kind not in "fc" else array.copy("K")
+
+
 def _without_nan(a: ArrayLike, value: float) -> ndarray:
     array = operand(a)
     return _core.where(_isnan(array), value, array) if array.dtype.kind in "fc" else array
@@ -43,7 +49,7 @@ def nansum(
     initial: Any = np._NoValue,
     where: ArrayLike = True,
 ) -> Any:
-    return _without_nan(a, 0).sum(axis, dtype, out, keepdims, initial, where)
+    return _without_nan(_as_copied(a), 0).sum(axis, dtype, out, keepdims, initial, where)
 
 
 @composed
@@ -56,19 +62,19 @@ def nanprod(
     initial: Any = np._NoValue,
     where: ArrayLike = True,
 ) -> Any:
-    return _without_nan(a, 1).prod(axis, dtype, out, keepdims, initial, where)
+    return _without_nan(_as_copied(a), 1).prod(axis, dtype, out, keepdims, initial, where)
 
 
 @composed
 def nancumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: ndarray | None = None) -> Any:
-    return _without_nan(a, 0).cumsum(axis, dtype, out)
+    return _without_nan(_as_copied(a), 0).cumsum(axis, dtype, out)
 
 
 @composed
 def nancumprod(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: ndarray | None = None
 ) -> Any:
-    return _without_nan(a, 1).cumprod(axis, dtype, out)
+    return _without_nan(_as_copied(a), 1).cumprod(axis, dtype, out)
 
 
 def _extreme(
@@ -147,7 +153,7 @@ def nanmean(
     *,
     where: ArrayLike = True,
 ) -> Any:
-    array = operand(a)
+    array = _as_copied(a)
     if array.dtype.kind not in "fc":
         return array.mean(axis, dtype, out, keepdims, where=where)
     count = _count(array, axis, dtype, keepdims, where)
@@ -167,7 +173,7 @@ def nanvar(
     mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Any:
-    array = operand(a)
+    array = _as_copied(a)
     if array.dtype.kind not in "fc":
         return _statistics.var(array, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction)
     count = _count(array, axis, dtype, keepdims, where)

@@ -84,7 +84,7 @@ def roll(a: ArrayLike, shift: int | Sequence[int], axis: int | Sequence[int] | N
     if type(shift) is int and type(axis) is int and array._c_contiguous:
         return in_c_order(_rolled(array, shift, normalize_axis_index(axis, array.ndim)))
     moves = np.broadcast(snapshot(shift), normalize_axis_tuple(axis, array.ndim, allow_duplicate=True))
-    require(moves.ndim == 1)
+    require(moves.ndim == 1 and array.ndim)
     result = array
     for distance, position in moves:
         result = _rolled(result, distance, position)
