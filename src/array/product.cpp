@@ -53,7 +53,7 @@ View batch_of(const View& array) {
 }
 
 /// The matrices lie in C order, and the batch as the operands' do.
-LayoutRef matmul_layout(const View& a, const View& b) {
+LayoutRef matmul_layout(const View& a, const View& b, DType dtype) {
     Dims shape;
     Axes order;
     if (a.rank() > 2 || b.rank() > 2) {
@@ -64,9 +64,9 @@ LayoutRef matmul_layout(const View& a, const View& b) {
     }
     if (a.rank() > 1) shape.push_back(a.shape()[a.rank() - 2]);
     if (b.rank() > 1) shape.push_back(b.shape().back());
-    if (order.empty()) return dense_layout(shape, itemsize(a.dtype));
+    if (order.empty()) return dense_layout(shape, itemsize(dtype));
     while (order.size() < shape.size()) order.push_back(order.size());
-    return dense_layout(shape, itemsize(a.dtype), order);
+    return dense_layout(shape, itemsize(dtype), order);
 }
 
 /// The stride along an axis, which is 0 if the array is broadcast along it.
@@ -78,13 +78,14 @@ ProductAxis summed_axis(const View& a, const View& b) {
     return {a.shape().back(), a.layout->strides.back(), b.layout->strides[depth_axis(b)], 0};
 }
 
-/// `matmul` of operands that have been checked, and have one dtype.
-View multiply_stacks(const View& a, const View& b) {
+/// `matmul` of operands that have been checked, and have one dtype. The layout follows them as they were given, since a
+/// cast moves the axes along which one is broadcast.
+View multiply_stacks(const View& a, const View& b, const View& given_a, const View& given_b) {
     if (a.rank() <= 2 && b.rank() == 1) {
         if (std::optional<View> product = direct::dot(a, b)) return std::move(*product);
     }
     if (a.rank() == 1 && b.rank() == 1) return multiply_vectors(a, b);
-    LayoutRef layout = matmul_layout(a, b);
+    LayoutRef layout = matmul_layout(given_a, given_b, a.dtype);
     ProductAxes axes;
     int rank = layout->rank();
     const auto take_last = [&](std::int64_t left, std::int64_t right) {
@@ -99,7 +100,7 @@ View multiply_stacks(const View& a, const View& b) {
 
 /// `dot` of such operands.
 View multiply_across(const View& a, const View& b) {
-    if (a.rank() <= 2 && b.rank() <= 2) return multiply_stacks(a, b);
+    if (a.rank() <= 2 && b.rank() <= 2) return multiply_stacks(a, b, a, b);
     if (a.rank() + b.rank() - 2 > kMaxRank) fail(ErrorKind::Value, "dot: too many dimensions in result");
     ProductAxes axes;
     for (int axis = 0; axis < a.rank() - 1; ++axis) axes.push_back({a.shape()[axis], step(a, axis), 0});
@@ -162,7 +163,8 @@ View matmul(const View& a, const View& b, const Array* out, std::optional<DType>
         check_matmul_cast("input 0", a.dtype, *dtype);
         check_matmul_cast("input 1", b.dtype, *dtype);
     }
-    View result = in_dtype(dtype.has_value() ? *dtype : shared_dtype(a, b), a, b, multiply_stacks);
+    View result = in_dtype(dtype.has_value() ? *dtype : shared_dtype(a, b), a, b,
+                           [&](const View& left, const View& right) { return multiply_stacks(left, right, a, b); });
     if (out == nullptr) return result;
     check_matmul_out(*out, result, int{a.rank() > 1} + int{b.rank() > 1});
     store(*out, std::move(result));

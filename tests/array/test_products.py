@@ -265,3 +265,10 @@ def test_fast_math_lets_a_gpu_round_its_factors():
     with settings(fast_math=True):
         ours = nf.array(a, device="cuda")
         np.testing.assert_allclose((ours @ ours).get(), a @ a, rtol=2e-3)
+
+
+def test_a_cast_of_a_broadcast_batch_does_not_change_the_layout(agree):
+    def body(xp, a, b):
+        return xp.broadcast_to(a, (2, 3, 4, 5)) @ b, xp.vecdot(xp.broadcast_to(a, (2, 3, 4, 5)), b[:, 0])
+
+    agree(body, whole((3, 4, 5), "float32"), whole((5, 6), "int64"))
