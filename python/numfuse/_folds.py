@@ -69,10 +69,11 @@ def _fold_by_halves(self: ufunc, rows: ndarray) -> ndarray:
 
 def _fold(self: ufunc, rows: ndarray, start: Any) -> ndarray:
     """Folds the first axis, beginning with `start` unless that is None."""
+    model = rows[:1] == rows[:1]  # A ufunc's result, whose layout a copy of a broadcast would not have.
     if start is None:
-        total, rows = rows[:1].copy("K"), rows[1:]
+        total, rows = laid_out_as(model, rows[:1]), rows[1:]
     else:
-        total = _core.full_like(rows, start, shape=(1, *rows.shape[1:]))
+        total = _core.full_like(model, start, rows.dtype, shape=(1, *rows.shape[1:]))
     if len(rows) and self.__name__ in _ORDER_FREE:
         self(total, _fold_by_halves(self, rows), out=total)
     else:

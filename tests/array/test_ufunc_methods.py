@@ -223,3 +223,8 @@ def test_outer(agree, size):
 @pytest.mark.parametrize("axis", range(3))
 def test_reduceat_lays_its_result_out_as_numpy_does(agree, axis):
     agree(lambda xp, x: xp.add.reduceat(x.transpose(2, 0, 1), [0, 2], axis), sample((3, 4, 5), "int32"))
+
+
+@pytest.mark.parametrize("name", ["fmin", "bitwise_xor", "subtract"])
+def test_a_fold_of_a_broadcast_has_numpys_layout(agree, name):
+    agree(lambda xp, x: getattr(xp, name).reduce(xp.broadcast_to(x, (2, 3, 4)), 1), sample((3, 4), "int32"))
