@@ -110,11 +110,31 @@ def _copyto(target, source, where):
     np.copyto(target, source.copy() if isinstance(source, np.ndarray) else source, where=where)
 
 
+def _reading_signs(function):
+    """Of its last operand. That of a NaN is unspecified."""
+
+    def call(*operands):
+        if np.isnan(operands[-1]).any():
+            raise Rejected
+        return function(*operands)
+
+    return call
+
+
+def _unravel_index(indices, shape, order):
+    """NumPy has wrong results after 8,192 indices if their last axis has one element."""
+    if np.size(indices) > 8192 and indices.shape[-1] == 1:
+        raise Rejected
+    return np.unravel_index(indices, shape, order)
+
+
 # Its quicker sort misplaces -0 among the subnormal numbers of float16 on some processors.
 _sort = functools.partial(np.sort, kind="stable")
 
 numpy = types.SimpleNamespace(
-    **vars(np) | {"copyto": _copyto, "fft": np.fft, "grad": _grad, "random": np.random, "sort": _sort},
+    **vars(np)
+    | {"copyto": _copyto, "fft": np.fft, "grad": _grad, "random": np.random, "sort": _sort}
+    | {"copysign": _reading_signs(np.copysign), "signbit": _reading_signs(np.signbit), "unravel_index": _unravel_index},
     nn=types.SimpleNamespace(
         erf=lambda x: _erf(x).astype(x.dtype), **{name: _in_float64(layer) for name, layer in _LAYERS.items()}
     ),
