@@ -68,7 +68,7 @@ NUMFUSE_INLINE T exponential_of(T u) {
 
 /// `sin(pi x) / x` for `z = x^2 <= 1/4`.
 NUMFUSE_INLINE f32 sine_ratio(f32 z) {
-    return polynomial::horner(z, 3.1415927F, -5.16771F, 2.5500774F, -0.59829041F, 0.077655912F);
+    return polynomial::horner(z, 3.1415927F, -5.16771F, 2.5500774F, -0.59829041F, 0.0776F);
 }
 
 NUMFUSE_INLINE f64 sine_ratio(f64 z) {
