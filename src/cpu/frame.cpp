@@ -12,13 +12,15 @@ namespace numfuse::cpu {
 namespace {
 
 constexpr std::int64_t kLeastPrefetchedPoints = 1 << 16;
+constexpr std::int64_t kLeastUncachedPoints = 1 << 22;
 
-/// A block that does less than this for each place reads steadily enough for the processor's own prefetcher.
+/// A block that does less than this for each place reads steadily.
 constexpr int kLeastCostToPrefetch = 3;
 
 /// The points between two steps of the traffic, in a block that has too few calls to put those between.
 constexpr int kSlice = 256;
 
+/// Across rows, a tile of up to this many points is fetched ahead, by at least this many bytes.
 constexpr int kShortTile = 4096;
 constexpr int kLeastBytesAhead = 4096;
 
@@ -51,7 +53,7 @@ Frame& Frame::enter(const Program& program, const Arguments& arguments, const Ro
         starts[area + 1] = starts[area] + elements[area] * program.bytes_per_element[area];
     if (std::ssize(frame.memory_) * kCacheLine < starts.back()) frame.memory_.resize(starts.back() / kCacheLine);
 
-    frame.prefetch_ = arguments.rows() * arguments.row_length() >= kLeastPrefetchedPoints;
+    frame.points_ = arguments.rows() * arguments.row_length();
     frame.homes_.clear();
     frame.kept_.clear();
     for (const Register& each : program.registers) {
@@ -81,10 +83,7 @@ void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
     for (const Block::Load& each : block.loads) {
         if (reload || !each.again) load(each, tile);
     }
-    // The processor cannot foresee a leap to the next row, unless this tile was long or the last stage has been there.
-    const bool leaps = ahead >= 0 && tile.count() <= kShortTile;
-    if (leaps || block.calls.size() > 2 || block.cost >= kLeastCostToPrefetch * std::ssize(block.loads))
-        expect(block, tile, ahead);
+    if (needs_prefetch(block, tile, ahead)) expect(block, tile, ahead);
     const auto drain_for = [&](const Block::Store& each) {
         const int size = register_size(program_->registers[each.value].dtype);
         return (*routes_)[each.place].stream ? tile.contiguous(each.place, size) : nullptr;
@@ -111,8 +110,15 @@ void Frame::run(const Block& block, const Tile& tile, bool reload, int ahead) {
     }
 }
 
+/// The processor's own prefetcher suffices for steady reads from the cache. It cannot foresee a leap to the next row.
+bool Frame::needs_prefetch(const Block& block, const Tile& tile, int ahead) const {
+    if (block.calls.size() > 2 || (ahead >= 0 && tile.count() <= kShortTile)) return true;
+    return points_ >= kLeastUncachedPoints ? !block.calls.empty()
+                                           : block.cost >= kLeastCostToPrefetch * std::ssize(block.loads);
+}
+
 void Frame::expect(const Block& block, const Tile& tile, int ahead, int share, int shares) {
-    if (!prefetch_) return;
+    if (points_ < kLeastPrefetchedPoints) return;
     for (const Block::Load& load : block.loads) {
         if (!load.streams) continue;
         const std::int64_t step = tile.column_stride(load.place);

@@ -60,6 +60,7 @@ class Frame {
         bool operator==(const Contents&) const = default;
     };
 
+    [[nodiscard]] bool needs_prefetch(const Block& block, const Tile& tile, int ahead) const;
     void repeat(const Block::Load& load, std::int64_t offset);
     void load(const Block::Load& load, const Tile& tile);
     void compute(const Block& block, const Tile& tile);
@@ -73,7 +74,7 @@ class Frame {
     const Routes* routes_ = nullptr;
     int capacity_ = 0;
     unsigned tiles_ = 0;
-    bool prefetch_ = false;
+    std::int64_t points_ = 0;
     std::vector<Line> memory_;
     std::vector<std::byte*> homes_;      ///< Each register's own memory.
     std::vector<std::byte*> registers_;  ///< Where each is now: there, or in an array.
