@@ -24,6 +24,9 @@ constexpr int kSlice = 256;
 constexpr int kShortTile = 4096;
 constexpr int kLeastBytesAhead = 4096;
 
+/// Each step of the traffic visits every operand, which would take longer than the calls of a long block.
+constexpr int kMostFetchSteps = 16;
+
 constexpr unsigned kTilesBetweenCheckpoints = 64;
 
 void write_indices(std::byte* to, std::int64_t first, const Patch& patch) {
@@ -177,8 +180,9 @@ void Frame::compute(const Block& block, const Tile& tile) {
     const auto gathers = [](const Call& call) { return call.place >= 0; };
     if (calls == 0) traffic_.fetch(1, 1);
     if (traffic_.is_idle() || calls == 0 || calls > 2 || std::ranges::any_of(block.calls, gathers)) {
-        for (int i = 0; i < calls; ++i) {
-            traffic_.fetch(i + 1, calls);
+        const int calls_per_fetch = calls / kMostFetchSteps + 1;
+        for (int i = 0, fetched = 0; i < calls; ++i) {
+            if (i == fetched) traffic_.fetch(fetched = std::min(i + calls_per_fetch, calls), calls);
             const Call& call = block.calls[i];
             const bool per_row = call.fused == nullptr && program_->registers[call.result].per_row;
             gathers(call) ? gather(call, tile) : call(0, per_row ? tile.rows() : count, registers_.data());
