@@ -80,9 +80,13 @@ void settle(Storage& storage) {
 
 void evaluate_record() {
     Capture::abandon();
+    // Arrays that are made of nothing stay pending, until they are so many that walking past them takes longer.
+    constexpr int kCrowded = 1 << 15;
+    constexpr std::int64_t kSmall = 1 << 20;
     std::vector<Node*> named;
     for (Node* node = record.newest; node != nullptr; node = node->older()) {
-        if (node->names() > 0 && !node->is_generated()) named.push_back(node);
+        const bool stays = node->is_generated() && (record.size < kCrowded || node->bytes > kSmall);
+        if (node->names() > 0 && !stays) named.push_back(node);
     }
     if (try_to_evaluate(named)) return;
     // One array that is too large must not stop the others. It raises when it is asked for.

@@ -113,3 +113,9 @@ def test_the_race_takes_no_more_memory_than_numpy(workload):
         assert profile.peak_bytes <= tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def test_a_crowd_of_generated_arrays_does_not_stay_in_the_record():
+    arrays = [nf.full(600, n % 100, "int8") for n in range(40_000)]
+    assert nf.explain(arrays[:10_000]).kernels == []
+    assert [int(array[7]) for array in arrays[::10_001]] == [0, 1, 2, 3]
