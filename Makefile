@@ -55,7 +55,7 @@ lint: .venv/installed-lint configure-tests build
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	@.venv/bin/clang-format --dry-run --Werror $(CXX_FILES)
-	@printf '%s\n' $(BUILT_FILES) | xargs -P $(JOBS) -n 1 .venv/bin/clang-tidy -p build --quiet
+	@printf '%s\n' $(BUILT_FILES) | xargs -P $(JOBS) -n 1 .venv/bin/clang-tidy -p build --quiet --extra-arg=-I$(CURDIR)/src
 
 format: .venv/installed-lint
 	.venv/bin/ruff check --fix-only --quiet

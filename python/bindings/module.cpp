@@ -27,7 +27,7 @@ NB_MODULE(_core, extension) {
     numfuse::settings();  // So that a bad environment variable fails the import, not some later call.
 
     open_gate();
-    Module module{extension};
+    Module module{std::move(extension)};
     bind_calls(module);
     bind_engine(module);
     bind_reports(module);

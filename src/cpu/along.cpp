@@ -17,6 +17,7 @@ constexpr std::int64_t kInterleavedLeaves = 8;
 
 /// Likewise for rows whose pieces lie between one another's. Each piece of these leaves is then a stream.
 constexpr std::int64_t kWovenLeaves = 2;
+constexpr std::int64_t kLongestWovenPiece = 2048;
 
 /// Other rows are read in stretches of at least this many leaves, which is when memory delivers at its full rate.
 constexpr std::int64_t kLeastSharedLeaves = 64;
@@ -74,7 +75,7 @@ class Along {
             const std::int64_t to_next_row = std::abs(arguments_.stride(load.place, nest.outer_rank - 1));
             return load.streams && to_next_row < std::abs(arguments_.stride(load.place, nest.outer_rank));
         };
-        return nest.inner_rank > 1 && arguments_.extent(nest.rank() - 1) < 4 * kLeaf &&
+        return nest.inner_rank > 1 && arguments_.extent(nest.rank() - 1) < kLongestWovenPiece &&
                std::ranges::any_of(program_.stages[0].inner.loads, is_woven);
     }
 

@@ -37,12 +37,6 @@ int find_key(const Nest& nest) {
     return key >= 0 && itemsize(nest.places[key].dtype) <= 2 && cost >= 4 * kLookupCost ? key : -1;
 }
 
-template <class Key>
-void fill_with_keys(const Buffer& keys) {
-    auto* const first = reinterpret_cast<Key*>(keys.data());
-    std::iota(first, first + keys.bytes() / sizeof(Key), Key{0});
-}
-
 template <class Key, int Size>
 void look_up(std::byte* results, const std::byte* keys, const std::byte* table, std::int64_t count) {
 #pragma GCC unroll 8
@@ -67,7 +61,8 @@ bool run(const Program& program, const Arguments& given, int key) {
 
     const Buffer keys(backend().allocator(), kEntries * sizeof(Key));
     const Buffer table(backend().allocator(), kEntries * size);
-    fill_with_keys<Key>(keys);
+    auto* const first_key = reinterpret_cast<Key*>(keys.data());
+    std::iota(first_key, first_key + kEntries, Key{0});
     ArgumentList list(given.results(), std::array{kEntries});
     for (int place = 0; place < std::ssize(nest.places); ++place) {
         const std::array stride{given.stride(place, 0)};

@@ -116,7 +116,7 @@ struct Fold {
 
     template <int Lanes>
     static T long_row(int count, const std::byte* values) {
-        constexpr int kWide = 4 * kVectorBytes / sizeof(T);
+        constexpr int kWide = 4 * (kVectorBytes / sizeof(T));
         if constexpr ((Which == Op::lowest || Which == Op::highest) && !scalar::is_half<T>) {
             const T extreme = Lanes == kLanes && count >= 8 * kWide ? plain_extreme<kWide>(count, values)
                                                                     : plain_extreme<kSequentialFold>(count, values);
