@@ -12,7 +12,7 @@ from support.arrays import put, sample
 from support.engine import run_python
 
 BEYOND_NUMPY = {"asnumpy", "config", "device", "devices", "eval", "explain", "fuse", "profile", "synchronize"}
-BEYOND_NUMPY |= {"export", "grad", "stop_gradient", "value_and_grad", "vjp"}
+BEYOND_NUMPY |= {"export", "kernel", "grad", "stop_gradient", "value_and_grad", "vjp"}
 UFUNCS = [name for name, value in vars(np).items() if isinstance(value, np.ufunc)]
 SUBMODULES = """char ctypeslib dtypes exceptions fft lib lib.array_utils lib.format lib.introspect lib.mixins lib.npyio
     lib.recfunctions lib.scimath lib.stride_tricks linalg ma matlib polynomial random rec strings testing
