@@ -26,6 +26,15 @@ def test_sets_and_orders(agree, route, text):
     agree(*case(text))
 
 
+def test_an_intersection_of_integers_that_round_to_one_float_ends_as_in_numpy(agree, refuse, route):
+    def body(xp, first, second):
+        return xp.intersect1d(first, second, return_indices=True)
+
+    integers, floats = np.array([2**60, 2**60 + 1, 2**60 + 2]), np.array([1.0, 2.0**60])
+    agree(body, integers, floats)
+    refuse(body, floats, integers)
+
+
 @for_dtypes(["bool", "uint8", "int64", "float32"])
 @pytest.mark.parametrize("axis", [0, 1])
 def test_a_descending_sort_is_stable_and_ends_with_nan(fallbacks, dtype, axis):

@@ -144,11 +144,13 @@ def intersect1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False, ret
         ordered = _core.sort(concatenate(_as_sets(ar1, ar2, assume_unique)))
         return ordered[:-1][ordered[:-1] == ordered[1:]]
     (first, first_places), (second, second_places) = (unique(array, True) for array in operands(ar1, ar2))
-    both, places = concatenate([first, second]), concatenate([first_places, second_places])
+    both = concatenate([first, second])
     order = both.argsort()
-    ordered, places = both.take(order, mode="clip"), places.take(order, mode="clip")
+    ordered = both.take(order, mode="clip")
     pairs = _core.flatnonzero(ordered[:-1] == ordered[1:])
-    return tuple(array.take(pairs, mode="clip") for array in (ordered, places, places[1:]))
+    common, in_first, in_second = (array.take(pairs, mode="clip") for array in (ordered, order, order[1:]))
+    # These are checked: two long integers of one array may have become the same float.
+    return common, first_places[in_first], second_places[in_second - first.size]
 
 
 @composed
