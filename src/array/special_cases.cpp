@@ -61,6 +61,8 @@ std::optional<Op> unary_power(const Input& exponent, DType loop) {
     if (value == 2) return Op::square;
     if (value == 0.5) return Op::sqrt;
     if (value == -1 && has_roots) return Op::reciprocal;
+    if (value == 3 && has_roots) return Op::cube;
+    if (value == 4 && has_roots) return Op::fourth_power;
     return std::nullopt;
 }
 

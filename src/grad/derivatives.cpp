@@ -60,6 +60,8 @@ Tables make_tables() {
                 {sign, {}},
                 {conjugate, {kCall<conjugate>(g)}},
                 {square, {g * (x + x)}},
+                {cube, {g * 3 * kCall<square>(x)}},
+                {fourth_power, {g * 4 * kCall<cube>(x)}},
                 {reciprocal, {-g * z * z}},
                 {sqrt, {g / (z + z)}},
                 {deg2rad, {kCall<deg2rad>(g)}},

@@ -120,6 +120,22 @@ def test_functions_are_within_four_ulp_with_numpys_special_values(name, dtype):
     assert_none(wrong, operands, got, exact)
 
 
+@for_dtypes(FLOATS)
+@pytest.mark.parametrize("exponent", [3, 4, 3.0, 5, 6, -2, -3, 2.5, 2047, 2**23 - 1, 2**23 + 1, 2**52 - 1, 2**52 + 1])
+def test_powers_with_a_number_for_exponent_are_within_four_ulp(dtype, exponent):
+    base = np.concatenate([*hard_operands(dtype), np.linspace(-3, 3, 3001, dtype=dtype)])
+    got, want = (nf.array(base) ** exponent).get(), base**exponent
+    exact = reference("power", [base, np.full_like(base, exponent)])
+    assert_none((ulp_errors(got, exact) > 4) & differing_bits(got, want), [base], got, exact)
+    assert_none((np.signbit(got) != np.signbit(want)) & ~np.isnan(want), [base], got, want)
+
+
+@pytest.mark.parametrize("exponent", [3, 4])
+def test_small_whole_powers_call_no_library(exponent):
+    (kernel,) = nf.explain(nf.array(np.ones(5000)) ** exponent).kernels
+    assert "power" not in kernel.ops
+
+
 @cases(lambda name, dtype: name in LOG_SUMS)
 def test_log_sums_are_within_four_ulp_of_their_larger_term(name, dtype):
     operands, (got,) = outcome(name, dtype)

@@ -48,6 +48,17 @@ NUMFUSE_INLINE T square(T x) {
 }
 
 template <class T>
+NUMFUSE_INLINE T cube(T x) {
+    return square(x) * x;
+}
+
+/// Within 3 ULP. Each further factor would add one.
+template <class T>
+NUMFUSE_INLINE T fourth_power(T x) {
+    return square(square(x));
+}
+
+template <class T>
 NUMFUSE_INLINE T positive(T x) {
     return x;
 }

@@ -1,4 +1,5 @@
 #include <cstring>
+#include <limits>
 
 #include "cpu/loops/elementwise.h"
 #include "cpu/loops/vector/tables.h"
@@ -46,6 +47,20 @@ NUMFUSE_INLINE Vector<T> load_vector(const std::byte* from, int remaining) {
     }(lanes, remaining, std::make_integer_sequence<int, kLanes>());
 }
 
+/// libmvec takes negative bases one at a time. With a whole exponent, their signs can be set aside.
+template <class T>
+NUMFUSE_INLINE Vector<T> signed_power(Vector<T> (*pow)(Vector<T>, Vector<T>), Vector<T> base, Vector<T> exponent) {
+    using Bits = Vector<scalar::Bits<T>>;
+    constexpr T kLeastWithoutFraction = 1 / std::numeric_limits<T>::epsilon();
+    const auto bits = [](auto lanes) { return reinterpret_cast<Bits>(lanes); };
+    const auto floats = [](Bits lanes) { return reinterpret_cast<Vector<T>>(lanes); };
+    const Vector<T> magnitude = floats(bits(exponent) & ~scalar::kSignBit<T>);
+    const Vector<T> rounded = magnitude + kLeastWithoutFraction;  // Its last bit is that of the whole number.
+    const Bits is_whole = bits(magnitude < kLeastWithoutFraction) & bits(rounded - kLeastWithoutFraction == magnitude);
+    const Bits sign = bits(base) & is_whole & scalar::kSignBit<T>;
+    return floats(bits(pow(floats(bits(base) ^ sign), exponent)) ^ (sign & bits(rounded) << (8 * sizeof(T) - 1)));
+}
+
 template <Op Which, class T>
 void call_vectors(int count, std::byte* out, const std::byte* a, const std::byte* b, const std::byte* /*c*/,
                   unsigned uniform) {
@@ -57,8 +72,10 @@ void call_vectors(int count, std::byte* out, const std::byte* a, const std::byte
         if constexpr (info(Which).arity == 1) {
             result = reinterpret_cast<V (*)(V)>(address<Which, T>)(load_vector<T>(a, count));
         } else {
-            result =
-                reinterpret_cast<V (*)(V, V)>(address<Which, T>)(load_vector<T>(a, count), load_vector<T>(b, count));
+            const auto function = reinterpret_cast<V (*)(V, V)>(address<Which, T>);
+            const V x = load_vector<T>(a, count);
+            const V y = load_vector<T>(b, count);
+            result = Which == Op::power || Which == Op::float_power ? signed_power<T>(function, x, y) : function(x, y);
             b += b_step;
         }
         std::memcpy(out, &result, sizeof result);
