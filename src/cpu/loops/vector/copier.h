@@ -31,6 +31,7 @@ class Copier {
         if (patch.columns == 3) return gather_narrow<3>(to, from, patch);
         if (patch.columns == 4) return gather_narrow<4>(to, from, patch);
         if constexpr (kSize < 16) {
+            if (patch.column_stride == 0 && pitch < kVectorBytes) return fill_short_rows(to, from, patch);
             if (is_transposed(patch) && Transposer<T>::fits(patch.columns, patch.rows)) {
                 return Transposer<T>::run(to, pitch, from, patch.column_stride, patch.columns, patch.rows);
             }
@@ -96,6 +97,17 @@ class Copier {
 #pragma GCC unroll 2
         for (; to < last; to += sizeof lanes) std::memcpy(to, &lanes, sizeof lanes);
         std::memcpy(last, &lanes, sizeof lanes);
+    }
+
+    /// One store fills a row. What it writes past that, the next rows overwrite.
+    static void fill_short_rows(std::byte* to, const std::byte* from, const Patch patch) {
+        const std::int64_t pitch = patch.columns * kSize;
+        const std::byte* const end = to + patch.rows * pitch;
+        for (; end - to >= kVectorBytes; to += pitch, from += patch.row_stride) {
+            const Vector<T> lanes = Vector<T>{} + read(from);
+            std::memcpy(to, &lanes, sizeof lanes);
+        }
+        for (; to < end; to += pitch, from += patch.row_stride) fill_row(to, read(from), patch.columns);
     }
 
     /// With the step known, the compiler loads whole vectors and shuffles them.

@@ -1,5 +1,6 @@
 #include "cpu/loops/elementwise.h"
 #include "cpu/loops/vector/search.h"
+#include "cpu/loops/vector/transpose.h"
 
 namespace numfuse::cpu::NUMFUSE_ISA {
 namespace {
@@ -10,6 +11,7 @@ constexpr int kLanes = 2 * kSequentialFold;
 template <Op Which, class T>
 struct Fold {
     static constexpr bool kGreatest = Which == Op::maximum || Which == Op::highest;
+    static constexpr int kTurnedRows = 32;
 
     NUMFUSE_INLINE T combine(T a, T b) { return Definition<Which>::apply(a, b); }
 
@@ -43,6 +45,21 @@ struct Fold {
             for (int row = 0; row < Rows; ++row) totals[row] = combine(totals[row], load<T>(values, row * count + i));
         }
         for (int row = 0; row < Rows; ++row) store(out, row, totals[row]);
+    }
+
+    /// The same for `kTurnedRows`, which are turned round so that each has a lane. For float64 that does not pay.
+    static void turned_rows(std::ptrdiff_t count, std::byte* out, const std::byte* values) {
+        alignas(kVectorBytes) T columns[kSequentialFold][kTurnedRows];
+        Transposer<scalar::Bits<T>>::run(reinterpret_cast<std::byte*>(columns), sizeof columns[0], values,
+                                         count * sizeof(T), kTurnedRows, count);
+        T totals[kTurnedRows];
+        NUMFUSE_INDEPENDENT_IN_REGISTERS
+        for (int row = 0; row < kTurnedRows; ++row) totals[row] = start(columns[0][row]);
+        for (int i = 1; i < count; ++i) {
+            NUMFUSE_INDEPENDENT_IN_REGISTERS
+            for (int row = 0; row < kTurnedRows; ++row) totals[row] = combine(totals[row], columns[i][row]);
+        }
+        std::memcpy(out, totals, sizeof totals);
     }
 
     template <int Width>
@@ -148,6 +165,10 @@ struct Fold {
             const auto fold_row = count < kLanes ? long_row<kLanes / 2> : long_row<kLanes>;
             for (; row < rows; ++row) store(out, row, fold_row(count, values + row * pitch));
             return;
+        }
+        if constexpr (scalar::is_any_of<T, float>) {
+            for (; count > 4 && row + kTurnedRows <= rows; row += kTurnedRows)
+                turned_rows(count, out + row * sizeof(T), values + row * pitch);
         }
         if constexpr (scalar::is_any_of<T, float, double>) {
             for (; row + kRowsAtOnce <= rows; row += kRowsAtOnce) {
