@@ -135,3 +135,13 @@ def test_a_long_sum_is_as_accurate_as_a_pairwise_one(values):
     exact = values.sum(dtype="float64")
     # NumPy adds 16 terms in a row and the rest in pairs: at most one rounding for each, and for each level.
     assert abs(float(x.sum()) - exact) <= (16 + np.log2(values.size)) * np.finfo("float32").eps / 2 * exact
+
+
+@for_dtypes(["float32", "float64"])
+@pytest.mark.parametrize("length", [5, 7, 12, 16])
+def test_short_rows_are_folded_in_sequence(dtype, length):
+    x = np.random.default_rng(0).standard_normal((1001, length)).astype(dtype)
+    x[5, 3], x[40], x[1000, -1] = np.nan, -0.0, np.inf
+    for name in ("add", "multiply", "maximum"):
+        want = getattr(np, name).accumulate(x, axis=1)[:, -1] + (0.0 if name == "add" else -0.0)
+        assert_same(getattr(nf, name).reduce(nf.array(x), axis=1), want)
