@@ -212,7 +212,8 @@ struct Products {
 
     static void along(int rows, int count, std::byte* out, const std::byte* a, std::int64_t a_pitch, const std::byte* b,
                       std::int64_t b_pitch) {
-        const int share = count >= 8 * kLanes ? rows / kStreams : 0;
+        const bool is_one_stream = b_pitch == 0 || a == b;
+        const int share = is_one_stream && count >= 8 * kLanes ? rows / kStreams : 0;
         for (int row = 0; row < share; ++row) {
             in_step(count, out + row * sizeof(T), share, a + row * a_pitch, share * a_pitch, b + row * b_pitch,
                     share * b_pitch);
