@@ -215,6 +215,7 @@ ROUNDED = """
 ROUNDED_REALS = """
     xp.{exp2|expm1|log1p|cbrt|angle|nn.erf}(x)
     xp.{arctan2|atan2|hypot|power|float_power}(x, y)
+    xp.power(x, {3.0|4.0|5.0|-2.0})
 """
 
 # Each is linear in every operand, with no negative coefficient, and rounds in no dtype narrower than its result's.
