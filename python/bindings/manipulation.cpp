@@ -49,6 +49,7 @@ nb::object copyto(const Arguments& arguments) {
     if (is_scalar(target)) throw NotNative();
     const Array& array = own_array(target);
     const Argument value(source, array.device());
+    check_writeable(array);
     check_cast(value.input(), array.dtype, parse_casting(casting, Casting::SameKind));
     assign(array, value.input(), OptionalArgument::mask(where, array.device()).input());
     return nb::none();

@@ -124,3 +124,7 @@ def test_a_read_only_array_refuses_writes_until_released(size):
     x.setflags(write=True)
     x[0] = 1
     assert x.sum() == 1
+
+
+def test_a_read_only_target_is_refused_before_the_cast_is(refuse):
+    refuse(lambda xp, x: xp.copyto(xp.broadcast_to(x, (2, 3)), 1.5), np.zeros(3, bool))

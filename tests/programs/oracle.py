@@ -137,7 +137,8 @@ def _histogram(a, bins, *more, **options):
 def _nanmedian(a, axis, **options):
     """Along a short axis NumPy adds the middle element to itself, which may overflow."""
     result = np.nanmedian(a, axis, **options)
-    if isinstance(result, np.ndarray) and np.isinf(result).any():
+    is_left_to_numpy = axis == () or (0, True) in zip(a.strides, np.greater(a.shape, 1), strict=True)
+    if not is_left_to_numpy and isinstance(result, np.ndarray) and np.isinf(result).any():
         middle = np.nanquantile(a, 0.5, axis, method="lower", **options)
         np.copyto(result, middle, where=np.isinf(result) & (np.sum(~np.isnan(a), axis, **options) % 2 == 1))
     return result

@@ -65,7 +65,6 @@ def test_values_at_and_beside_the_edges_fall_as_in_numpy(agree, dtype, low, high
     holes[2] = np.nan; xp.nanmedian(holes), xp.nanmedian(holes, 1), xp.nanmedian(ints, 0), xp.nanmedian(odd)
     holes[2] = np.nan; xp.nanquantile(holes, 0.4), xp.nanpercentile(holes, 35, 1, keepdims=True)
     xp.median(cube.T, 1), xp.median(cube.T, (0,), keepdims=True), xp.median(v[0], (), keepdims=True)
-    xp.nanmedian(xp.broadcast_to(m, (2, 36, 17)), 1)
     xp.nanmedian(cube.T, 1), xp.nanmedian(single.reshape(600, 2, 5).T, 2)
     xp.nanquantile(cube.T, [0.1, 0.5], 1), xp.nanpercentile(cube, [10, 75], (2, 0), keepdims=True)
     xp.nanpercentile(holes, [10, 90], 0), xp.nanquantile(holes, 0.5, 1, method="lower")
@@ -118,5 +117,9 @@ def test_errors(refuse, route, text):
     refuse(*case(text))
 
 
-def test_a_nanmedian_over_no_axes_has_numpys_strides(agree):
-    agree(lambda xp, v: xp.nanmedian(xp.broadcast_to(v, (2, 40)), ()), np.arange(40.0), native=False)
+@pytest.mark.parametrize("axis", [(), 1, 2, (1, 3)])
+def test_the_nanmedian_of_a_broadcast_array_has_numpys_strides(agree, axis):
+    def body(xp, x):
+        return xp.nanmedian(xp.broadcast_to(x, (2, 4, 1, 3)), axis)
+
+    agree(body, np.arange(12.0).reshape(4, 1, 3), native=False)

@@ -50,8 +50,7 @@ class _Lines:
         """As NumPy's is. That passes over NaN by a loop over the lines, but for the medians of short ones."""
         if is_median and not (self._skips_nan and self.values.shape[1] >= _FEWEST_LOOPED_OVER):
             model = self._unsorted[..., 0]
-            # The axes along which it is broadcast come first in a ufunc's result, and last in a copy.
-            return laid_out_as(operand(_isnan(model)) if self._skips_nan else model, result.reshape(model.shape))
+            return laid_out_as(model, result.reshape(model.shape))
         return moveaxis(in_c_order(moveaxis(result, -1, 0)), 0, -1) if self._skips_nan else in_c_order(result)
 
     def finish(self, result: ndarray, out: ndarray | None, keepdims: bool, is_median: bool = False) -> Any:
@@ -82,7 +81,10 @@ def median(
 def nanmedian(
     a: ArrayLike, axis: Axes = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> Any:
-    lines = _Lines(a, axis, skips_nan=True)
+    array = operand(a)
+    # For a broadcast array, the strides of NumPy's result are an accident of its masked arrays.
+    require(all(stride != 0 or extent == 1 for stride, extent in zip(array.strides, array.shape, strict=True)))
+    lines = _Lines(array, axis, skips_nan=True)
     return lines.finish(_median(lines), out, keepdims, is_median=True)
 
 
