@@ -113,7 +113,7 @@ def _run_beside_numpy(program, arguments):
             if is_new:
                 theirs.pop(step.result, None)
             continue
-        except Rejected:
+        except (Rejected, MemoryError):  # a line that was written for the first sizes may outgrow the second
             raise _Unspecified(position) from None
         reinterprets = reinterprets or ".view('" in step.code
         if reinterprets and _shows_nan_bits(theirs):
