@@ -15,7 +15,8 @@ _ROOT = math.sqrt(2 / math.pi)
 
 
 def _widened(value):
-    return value.astype(float) if isinstance(value, np.ndarray) and value.dtype.kind == "f" else value
+    is_float = isinstance(value, np.ndarray) and value.dtype.kind == "f"
+    return value.astype(np.promote_types(value.dtype, float)) if is_float else value
 
 
 def _in_float64(function):
@@ -44,6 +45,8 @@ def _log_softmax(x, axis=-1):
 
 
 def _cross_entropy(logits, labels, reduction):
+    if logits.ndim != 2:
+        raise Rejected
     losses = -_log_softmax(logits)[np.arange(len(labels)), labels]
     return losses if reduction == "none" else getattr(losses, reduction)()
 
