@@ -71,7 +71,7 @@ std::vector<View> unwrap(const v1::Arrays& arrays) {
 
 AxisMask mask_of(const v1::Axes& axes, int rank) {
     const auto& numbers = Access::numbers(axes);
-    return numbers.has_value() ? np::axis_mask({numbers->begin(), numbers->end()}, rank) : np::kAllAxes;
+    return numbers.has_value() ? np::axis_mask({numbers->begin(), numbers->end()}, rank) : kAllAxes;
 }
 
 v1::Array wrap(np::Array array) { return Access::array(std::make_unique<v1::detail::Handle>(std::move(array))); }

@@ -8,8 +8,6 @@
 /// NumPy's reductions. Where there is an `out`, they write to it and give an empty view.
 namespace numfuse::np {
 
-inline constexpr AxisMask kAllAxes = ~AxisMask{0};
-
 /// Throws if an axis is out of range or repeated.
 AxisMask axis_mask(const Dims& axes, int rank);
 

@@ -14,6 +14,7 @@ using Dims = SmallVector<std::int64_t, 4>;
 using Axes = SmallVector<int, 6>;
 using AxisMask = std::uint64_t;
 
+inline constexpr AxisMask kAllAxes = ~AxisMask{0};
 constexpr AxisMask axis_bit(int axis) { return AxisMask{1} << axis; }
 constexpr bool has_axis(AxisMask mask, int axis) { return (mask & axis_bit(axis)) != 0; }
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }

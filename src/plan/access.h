@@ -21,8 +21,6 @@ struct Access {
     [[nodiscard]] bool moves_along(AxisMask axes) const;
 };
 
-inline constexpr AxisMask kAllAxes = ~AxisMask{0};
-
 Size product(const Sizes& extents, AxisMask axes = kAllAxes);
 
 /// Walks these axes of the space in C order, `step` bytes at a time.
