@@ -69,6 +69,7 @@ class Fuser {
         const int count = static_cast<int>(sites.size());
         std::map<int, int> sites_in_part;
         Size evaluations = 0;
+        Size near = 0;
         for (const auto [index, position] : sites) {
             Part& part = fusion_.parts[index];
             if (const Cut cut = obstacle(part, position, count == 1, ++sites_in_part[index]); cut != Cut::None)
@@ -79,9 +80,19 @@ class Fuser {
                 profit_.evaluations(part, part.uses[position]) > graph_[vertex].size()) {
                 adopt_rows(graph_[reduction], part, position);
             }
-            evaluations += profit_.evaluations(part, part.uses[position]);
+            const Size more = profit_.evaluations(part, part.uses[position]);
+            evaluations += more;
+            if (follows_neighbour({index, position})) near += more;
         }
-        return count > 0 && profit_.should_store(vertex, evaluations, count) ? Cut::Recomputation : Cut::None;
+        return count > 0 && profit_.should_store(vertex, evaluations, near, count) ? Cut::Recomputation : Cut::None;
+    }
+
+    /// Whether the part has an earlier use that moves as this one does, like the points of a stencil.
+    bool follows_neighbour(Site site) {
+        return std::ranges::any_of(users_[use(site).vertex], [&](Site other) {
+            return other.part == site.part && other.use < site.use &&
+                   use(other).access.strides == use(site).access.strides;
+        });
     }
 
     /// What keeps a use from being computed in its part, which is to take `copies` such uses.
@@ -131,7 +142,8 @@ class Fuser {
             const Size extent = part.extents[seam->axis];
             const bool splinters = seam->axis == part.fastest_axis() && part.rank() > 1 && extent < kShortestCutAxis &&
                                    product(part.extents) * kThinPart > graph_[join].size();
-            if (splinters || std::ssize(fusion_.kernels[part.kernel].parts) >= profit_.most_parts(join)) return;
+            const auto parts = static_cast<int>(fusion_.kernels[part.kernel].parts.size());
+            if (splinters || !profit_.affords_parts(join, parts + 1)) return;
 
             const int rest = add_part(part);
             fusion_.parts[rest].narrow(seam->axis, seam->position, extent);

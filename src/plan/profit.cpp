@@ -1,5 +1,7 @@
 #include "plan/profit.h"
 
+#include <algorithm>
+
 #include "plan/legality.h"
 
 namespace numfuse {
@@ -13,16 +15,31 @@ struct Prices {
     int hidden;           ///< The arithmetic that takes no longer than a load would, in a kernel that waits for memory.
     std::int64_t launch;  ///< One more kernel.
     int place;            ///< The overhead of computing a value in one more place, in elements.
+    int near_load;        ///< Of an element that a neighbouring point has loaded.
+    std::int64_t part;    ///< The elements that could be copied in the time of one more launch.
 };
 
-constexpr Prices kCpuPrices{
-    .cached_bytes = 1 << 20, .cached = 4, .memory = 32, .hidden = 5, .launch = 1 << 12, .place = 128};
-constexpr Prices kGpuPrices{
-    .cached_bytes = 1 << 23, .cached = 16, .memory = 64, .hidden = 12, .launch = 1 << 21, .place = 4096};
-
 /// Estimates saturate, so that their products cannot overflow.
-constexpr std::int64_t kMostCost = 1 << 14;
+constexpr int kMostCost = 1 << 14;
 constexpr std::int64_t kMostPoints = std::int64_t{1} << 40;
+
+/// A near load is no bargain here: more stencils lost by being computed again than won.
+constexpr Prices kCpuPrices{.cached_bytes = 1 << 20,
+                            .cached = 4,
+                            .memory = 32,
+                            .hidden = 5,
+                            .launch = 1 << 12,
+                            .place = 128,
+                            .near_load = kMostCost,
+                            .part = 1 << 12};
+constexpr Prices kGpuPrices{.cached_bytes = 1 << 23,
+                            .cached = 16,
+                            .memory = 64,
+                            .hidden = 12,
+                            .launch = 1 << 21,
+                            .place = 4096,
+                            .near_load = 4,
+                            .part = 1 << 18};
 
 constexpr int kGatherCost = 24;
 constexpr int kCheapToRecompute = 96;
@@ -59,8 +76,7 @@ Profit::Estimate Profit::estimate(int vertex) const {
         const Vertex& input = graph_[edge.vertex];
         const Estimate& behind = estimates_[edge.vertex];
         const bool kept = input.claims.held || input.claims.requested;
-        const bool stored = input.kind == NodeKind::Data || input.is_always_stored() || edge.opaque ||
-                            input.claims.requested || input.overwritten_by >= 0 || is_long_reduce(input);
+        const bool stored = is_stored(edge);
         const Size cost = stored ? traffic_cost(min(input.bytes, self.bytes)) / 4 : behind.cost;
         found.cost = self.kind == NodeKind::Join ? max(found.cost, cost) : found.cost + cost;
         if (self.kind != NodeKind::Call) found.sources |= behind.sources;
@@ -82,7 +98,26 @@ Profit::Estimate Profit::estimate(int vertex) const {
         if (self.fold_length() > kTinyExtent) found.reduction = vertex;
     }
     found.cost = min(found.cost, kMostCost);
+    found.near_cost = near_cost(self);
     return found;
+}
+
+/// A slice is likely one of several, of a value that is then stored unless it costs little more than a load.
+int Profit::near_cost(const Vertex& self) const {
+    if (self.kind != NodeKind::Map) return kMostCost;
+    int cost = cost_of(self.op, self.dtype);
+    for (const Edge& edge : self.inputs) {
+        if (edge.vertex < 0) continue;
+        const bool is_loaded = is_stored(edge) || graph_[edge.vertex].size() != self.size();
+        cost += is_loaded ? prices(graph_.device).near_load : estimates_[edge.vertex].near_cost;
+    }
+    return std::min(cost, kMostCost);
+}
+
+bool Profit::is_stored(const Edge& edge) const {
+    const Vertex& input = graph_[edge.vertex];
+    return input.kind == NodeKind::Data || input.is_always_stored() || edge.opaque || input.claims.requested ||
+           input.overwritten_by >= 0 || is_long_reduce(input);
 }
 
 Cut Profit::keep(int vertex) const {
@@ -95,10 +130,9 @@ Cut Profit::keep(int vertex) const {
     return found.drags || found.cost > kCheapToRecompute || self.bytes <= kFreeToStoreBytes ? Cut::Named : Cut::None;
 }
 
-int Profit::most_parts(int join) const {
-    // A 3-D stencil has 27. Each is a launch, which on the CPU costs about as much as copying a few thousand elements.
-    constexpr int kManyParts = 32;
-    return graph_.device.is_cpu() && graph_[join].size() >= kManyParts << 12 ? kManyParts : kMostPieces;
+bool Profit::affords_parts(int join, int parts) const {
+    constexpr int kMostParts = 32;  // A 3-D stencil has 27.
+    return parts <= kMostPieces || (parts <= kMostParts && graph_[join].size() >= parts * prices(graph_.device).part);
 }
 
 Size Profit::evaluations(const Part& part, const Use& use) const {
@@ -112,12 +146,14 @@ Size Profit::evaluations(const Part& part, const Use& use) const {
     return min(product(part.extents, axes), kMostPoints);
 }
 
-bool Profit::should_store(int vertex, Size evaluations, int places) const {
+bool Profit::should_store(int vertex, Size evaluations, Size near, int places) const {
     const Prices& price = prices(graph_.device);
     const Size size = min(graph_[vertex].size(), kMostPoints);
     const Size repeated = evaluations - size + std::int64_t{places - 1} * price.place;
     const Size cost = estimates_[vertex].cost;
-    return repeated * cost > size * traffic_cost(graph_[vertex].bytes) + evaluations * price.hidden + price.launch;
+    const Size saved = min(near, repeated) * (cost - min(cost, estimates_[vertex].near_cost));
+    return repeated * cost - saved >
+           size * traffic_cost(graph_[vertex].bytes) + evaluations * price.hidden + price.launch;
 }
 
 bool prefers_second_buffer(const Vertex& write) {

@@ -21,13 +21,14 @@ class Profit {
 
     /// How many times the part evaluates this use.
     [[nodiscard]] Size evaluations(const Part& part, const Use& use) const;
-    /// Whether that many evaluations, in that many places, cost more than going through memory.
-    [[nodiscard]] bool should_store(int vertex, Size evaluations, int places) const;
+    /// Whether that many evaluations, in that many places, cost more than going through memory. `near` of them are
+    /// at the neighbours of other ones.
+    [[nodiscard]] bool should_store(int vertex, Size evaluations, Size near, int places) const;
 
     /// Whether several joins that could be read in place first meet at this vertex, as the rolls of a stencil do.
     [[nodiscard]] bool gathers_joins(int vertex) const { return estimates_[vertex].gathers_joins; }
-    /// How many parts a kernel may be cut into, to read this join without storing it.
-    [[nodiscard]] int most_parts(int join) const;
+    /// Whether a kernel may be cut into this many parts, to read this join without storing it.
+    [[nodiscard]] bool affords_parts(int join, int parts) const;
 
     /// A fingerprint of the arrays that the vertex is computed from. Vertices whose prints meet may share a pass.
     [[nodiscard]] std::uint64_t sources(int vertex) const { return estimates_[vertex].sources; }
@@ -36,7 +37,8 @@ class Profit {
 
   private:
     struct Estimate {
-        Size cost;  ///< Of one element, with all that would be inlined into it.
+        Size cost;          ///< Of one element, with all that would be inlined into it.
+        int near_cost = 0;  ///< A bound on that, where a neighbour has brought its operands into the cache.
         std::uint64_t sources = 0;
         std::uint64_t joins = 0;  ///< A fingerprint of those that it reads through maps.
         bool gathers_joins = false;
@@ -45,6 +47,8 @@ class Profit {
     };
 
     [[nodiscard]] Estimate estimate(int vertex) const;
+    [[nodiscard]] int near_cost(const Vertex& self) const;
+    [[nodiscard]] bool is_stored(const Edge& edge) const;
     [[nodiscard]] Size traffic_cost(Size bytes) const;
 
     const Graph& graph_;

@@ -8,7 +8,7 @@ import pytest
 import numfuse as nf
 from plan.bodies import AROUND_A_SUM
 from support.arrays import assert_same, put, sample
-from support.engine import cpu_only
+from support.engine import ON_CPU, cpu_only
 
 SHAPE = (1024, 1024)
 
@@ -144,6 +144,25 @@ def test_the_rolls_of_a_stencil_are_not_stored(shape, reach):
     total = neighbours(nf, *put(values), reach)
     assert len(nf.explain(total).kernels) <= (1 if len(shape) * reach == 2 else 3)
     assert_same(total, neighbours(np, values, reach))
+
+
+def test_the_rolls_of_a_large_stencil_are_not_stored_on_any_device():
+    values = sample((1600, 1601), "uint8")
+    total = neighbours(nf, *put(values), 1)
+    assert len(nf.explain(total).kernels) == 1
+    assert_same(total, neighbours(np, values, 1))
+
+
+def test_a_gpu_takes_two_steps_of_a_large_stencil_at_once():
+    def body(u):
+        for _ in range(4):
+            u = u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2] - 3 * u[1:-1, 1:-1]
+        return u
+
+    values = sample((1600, 1601), "float32")
+    result = body(*put(values))
+    assert len(nf.explain(result).kernels) == (4 if ON_CPU else 2)
+    assert_same(result, body(values))
 
 
 def test_a_total_over_a_stencil_stores_the_stencil_and_not_its_rolls():
