@@ -27,6 +27,10 @@ constexpr std::int64_t kSmallResult = 64;
 /// Integers are worth converting for the library if every extent is this much for each 16 of their bits.
 constexpr std::int64_t kLeastIntegerExtent = 12;
 
+/// Of a tall table, and of the small matrix that is its product with another.
+constexpr std::int64_t kLeastTableRows = 1 << 14;
+constexpr std::int64_t kMostNarrowBytes = 512;
+
 /// A batch of (rows, depth) matrices times one of (depth, columns) matrices.
 struct Stacks {
     ProductAxes batch;
@@ -180,13 +184,24 @@ View by_library(const View& left, const View& right, const Stacks& stacks) {
     return call_library(a, b, *layout, is_symmetric);
 }
 
+/// Whether it is like `x.T @ y`, for tall tables with few columns. Most of cuBLAS's smallest tile would be idle.
+bool has_narrow_tables(const Stacks& stacks, DType dtype) {
+    const auto& [batch, rows, depth, columns] = stacks;
+    const auto are_few = [dtype](std::int64_t a, std::int64_t b) {
+        return a <= kMostNarrowBytes / std::max(itemsize(dtype), 4) / b;
+    };
+    if (!batch.empty()) return false;
+    return depth.extent >= kLeastTableRows && are_few(rows.extent, columns.extent) &&
+           std::abs(rows.left) < std::abs(depth.left) && std::abs(columns.right) < std::abs(depth.right);
+}
+
 bool suits_library(const Stacks& stacks, DType dtype, Device device) {
     const auto& [batch, rows, depth, columns] = stacks;
     const auto [least, most] = std::minmax({rows.extent, depth.extent, columns.extent});
     if (least == 1 || columns.result != itemsize(dtype)) return false;
     if (!std::in_range<int>(std::max(most, rows.result / columns.result))) return false;
     if (!is_inexact(dtype)) return least >= kLeastIntegerExtent * std::max(itemsize(dtype) / 2, 1);
-    if (depth.extent > kUnrolledDepth) return true;
+    if (depth.extent > kUnrolledDepth) return device.is_cpu() || !has_narrow_tables(stacks, dtype);
     // The interpreter makes two passes for each term, which only one long, thin matrix wins back by fusing.
     const bool is_thin = batch.empty() && std::min(rows.extent, columns.extent) <= kUnrolledDepth;
     return device.is_cpu() && (!is_thin || rows.extent * columns.extent <= kSmallResult);

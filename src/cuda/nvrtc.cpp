@@ -107,7 +107,11 @@ const std::string& headers() {
 struct Job {
     Job(const std::string& kernel_source, int capability, bool fast_math)
         : source(kernel_source),
-          options{"--std=c++17", "-default-device", "--minimal", text("--gpu-architecture=sm_", capability),
+          options{"--std=c++17",
+                  "-default-device",
+                  "--minimal",
+                  "--no-cache",
+                  text("--gpu-architecture=sm_", capability),
                   fast_math ? "--use_fast_math" : "--fmad=false"} {
         static const std::string headers_digest = disk_cache::digest(headers());
         key = text("nvrtc ", nvrtc().version, ' ', join(options, " "), '\n', headers_digest, '\n', source);

@@ -63,8 +63,7 @@ class KernelPrinter {
         source_.open("for (int row = threadIdx.x / ", per_row, "; row < ", side,
                      " && row < height; row += ", schedule_.threads / per_row, ")");
         source_.line("x", down, " = top + row;");
-        values_.compute(order_.after, rows_);
-        values_.store(order_.stores, rows_);
+        print_results(rows_);
         source_.close();
     }
 
@@ -91,8 +90,26 @@ class KernelPrinter {
         // One lane is about to overwrite what the others may not have loaded yet.
         if (schedule_.lanes > 1 && order_.stages.back().folds.empty()) source_.line("__syncthreads();");
         source_.line("if (!active || Lanes::lane() != 0) return;");
-        values_.compute(order_.after, rows_);
-        values_.store(order_.stores, rows_);
+        const bool is_ragged_map = schedule_.ragged && order_.stages.empty();
+        is_ragged_map ? print_ragged_map() : print_results(rows_);
+    }
+
+    void print_results(const Group& group) {
+        values_.compute(order_.after, group);
+        values_.store(order_.stores, group);
+    }
+
+    /// Tests for the end would give each load an address of its own, and have it wait for the point before. So a group
+    /// that sticks out goes a point at a time, and the others have none.
+    void print_ragged_map() {
+        source_.open("if (rows == ", rows_.size, ")");
+        print_results({rows_.size, rows_.axis, rows_.pitch, text(rows_.size)});
+        source_.line("return;");
+        source_.close();
+        source_.open("_Pragma(\"unroll 1\") for (int left = rows; left > 0; --left, x", rows_.axis, " += ", rows_.pitch,
+                     ")");
+        print_results({.axis = rows_.axis});
+        source_.close();
     }
 
     void find_team() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 
@@ -13,7 +14,7 @@ namespace numfuse::cuda {
 namespace {
 
 constexpr int kWarp = 32;
-constexpr int kStripes = 4;
+constexpr int kLeastStripes = 4;
 constexpr int kVectorBytes = 16;
 constexpr std::int64_t kMostInterleaved = 4;
 constexpr int kSharedBytes = 48 << 10;
@@ -143,9 +144,11 @@ void group_rows(const Nest& nest, const Arguments& arguments, int most, Grid& gr
     const bool whole = nest.inner_rank > 0 ? std::ranges::any_of(schedule.reaches, is_whole)
                                            : std::ranges::all_of(nest.stores, stores_whole);
     if (!whole && worthwhile) {
-        const bool striped = extent >= std::int64_t{4} * kWarp * kStripes;
-        schedule.pitch = striped ? kWarp : 1;
-        schedule.group = striped ? kStripes : 1;
+        // A reduction's ragged groups idle at every step, but a map's just end sooner.
+        const std::int64_t room = extent / (nest.inner_rank > 0 ? 4 * kWarp : kWarp);
+        const int stripes = std::clamp(natural_group(nest, axis), kLeastStripes, most);
+        schedule.group = room >= stripes ? stripes : room >= kLeastStripes ? kLeastStripes : 1;
+        schedule.pitch = schedule.group > 1 ? kWarp : 1;
         choose_reaches(nest, arguments, axis, schedule);
     }
     const int span = schedule.group * schedule.pitch;
@@ -232,8 +235,10 @@ void schedule_across(const Nest& nest, const Arguments& arguments, Grid& grid) {
             std::min(schedule.threads / power_of_two(groups, kWarp), power_of_two(length / 4, schedule.threads));
     }
     const std::int64_t wanted = 2 * kEnoughBlocks / ceil_div(groups, schedule.teams());
-    const std::int64_t most =
-        std::min<std::int64_t>(ceil_div(length, std::int64_t{schedule.lanes} * 32), std::int64_t{schedule.lanes} * 16);
+    // The last block folds the splits' totals alone. With the length's root, that takes as many steps as a split does.
+    const auto balanced = static_cast<std::int64_t>(std::sqrt(length));
+    const std::int64_t most = std::min(ceil_div(length, std::int64_t{schedule.lanes} * 32),
+                                       std::max(balanced, std::int64_t{schedule.lanes} * 16));
     grid.stretch = ceil_div(length, long_row ? std::clamp<std::int64_t>(wanted, 1, most) : 1);
     group_rows(nest, arguments, 4, grid);
 }

@@ -110,7 +110,7 @@ void ValuePrinter::store(std::span<const Store> stores, const Group& group) {
         if (reach.way != Reach::Interleaved) {
             source_.line(transfer("store", place, text("out", place), group));
         } else if (reach.member == 0) {
-            const bool has_board = schedule_.mapping == Mapping::Map &&
+            const bool has_board = schedule_.mapping == Mapping::Map && group.size > 1 &&
                                    (board_bytes_ += schedule_.threads * reach.members * 16) <= kMostBoardBytes;
             if (has_board) source_.line("__shared__ uint4 board", place, "[", schedule_.threads * reach.members, "];");
             source_.line("store_members<", int{reach.members}, ">(out", place, ", ", address(place), ", ", group.count,

@@ -46,6 +46,34 @@ def test_a_stencils_block_has_several_rows(schedule, dtype, shape, in_place):
     schedule(body, sample(shape, dtype), word="threadIdx.x / 32")
 
 
+@for_dtypes(["uint8", "float16", "float32", "complex64"])
+@pytest.mark.parametrize("shape", [(40_004,), (301, 132), (131, 322), (37, 1284)])
+def test_a_maps_ragged_end_goes_a_point_at_a_time(schedule, dtype, shape):
+    def body(xp, x, y):
+        x[..., 1:] += y[..., :-1]
+        return x
+
+    schedule(body, whole(shape, dtype), whole(shape, dtype, 1), word="left > 0")
+
+
+@for_dtypes(["int32", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(70_001, 100), (300_000, 10), (40_000, 260)])
+def test_the_columns_of_a_tall_table_are_shared_by_many_blocks(schedule, dtype, shape):
+    schedule(lambda xp, x: x.sum(axis=0, dtype=dtype), whole(shape, dtype), word="Relay")
+
+
+@for_dtypes(["float32", "float64", "complex64"])
+@pytest.mark.parametrize("shapes", [((20_001, 2), (20_001, 3)), ((20_001, 7), (20_001, 8))])
+def test_a_product_of_narrow_tables_is_a_sum(agree, dtype, shapes):
+    def body(xp, x, y):
+        return x.T @ (y * 2)
+
+    tables = [whole(shape, dtype, seed) for seed, shape in enumerate(shapes)]
+    agree(body, *tables)
+    kinds = [kernel.kind for kernel in nf.explain(body(nf, *put(*tables))).kernels]
+    assert ("library" in kinds) == ON_CPU
+
+
 @for_dtypes(["int8", "int64", "float16", "float32", "complex128"])
 @pytest.mark.parametrize(("rows", "row", "used"), [(1, (), 1), (2000, (), 2000), (300, (), 5), (70, (3,), 70)])
 def test_a_small_table_is_summed_in_shared_memory(schedule, dtype, rows, row, used):

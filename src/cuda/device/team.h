@@ -106,7 +106,7 @@ struct Relay {
     template <int Lanes, class T, int Count, class Op>
     __forceinline__ void collect(T (&totals)[Count], int offset, T identity, Op op) const {
         fill(totals, identity);
-        for (int split = Team::lane(); split < splits; split += Lanes) {
+        _Pragma("unroll 8") for (int split = Team::lane(); split < splits; split += Lanes) {
             T more[Count];
             load<Reach::Vector>(more, slot<T, Count>(offset, split), 0, Count);
             NUMFUSE_UNROLL
