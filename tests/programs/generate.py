@@ -167,9 +167,7 @@ class Writer(Gradients):
             source = self.cast(source, dtype.name)
         if source[0] == "-" and dtype.kind == "u":
             raise Rejected
-        # NumPy overlooks some overlaps of one-dimensional arrays, so it is given a copy.
-        careful = f"{name}[{key}] = {source}.copy()" if source[0] in "vh" else None
-        return Step(f"{name}[{key}] = {source}", name, numpy_code=careful)
+        return Step(f"{name}[{key}] = {source}", name, numpy_code=f"{name}[{key}] = xp.apart({source})")
 
     def update(self):
         name, key, source = self.target_and_source()

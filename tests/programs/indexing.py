@@ -104,11 +104,10 @@ class Indexing(Expressions):
     def assign_picked(self):
         name, code, key = self.picked_part()
         source = self.values_for(f"{code}[{key}]", self.value(name).dtype)
-        line = f"{code}[{key}] {'+=' if self.chance(0.15) else '='} {source}"
-        # NumPy overlooks an overlap of the values with the target of a mask, so it is given a copy.
-        careful = f"{line}.copy()" if source[0] == "v" else line
-        # Which of a repeated index's values stays depends there on the index array's strides.
-        return Step(line, name, numpy_code=careful.replace(")[::-1]", ")[::-1].copy()"))
+        target = f"{code}[{key}] {'+=' if self.chance(0.15) else '='}"
+        # In NumPy, which of a repeated index's values stays depends on the index array's strides.
+        careful = f"{target} xp.apart({source})".replace(")[::-1]", ")[::-1].copy()")
+        return Step(f"{target} {source}", name, numpy_code=careful)
 
     def scatter(self):
         name, code, key = self.picked_part()

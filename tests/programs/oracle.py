@@ -108,9 +108,13 @@ def _grad(function):
     return gradient
 
 
+def _apart(values):
+    """NumPy overlooks some overlaps of values with a vector, or with the target of a mask, so it is given a copy."""
+    return values.copy() if isinstance(values, np.ndarray) else values
+
+
 def _copyto(target, source, where):
-    """NumPy overlooks some overlaps of one-dimensional arrays, so it is given a copy."""
-    np.copyto(target, source.copy() if isinstance(source, np.ndarray) else source, where=where)
+    np.copyto(target, _apart(source), where=where)
 
 
 def _reading_signs(function):
@@ -154,7 +158,7 @@ numpy = types.SimpleNamespace(
     **vars(np)
     | {"copyto": _copyto, "fft": np.fft, "grad": _grad, "histogram": _histogram, "random": np.random, "sort": _sort}
     | {"copysign": _reading_signs(np.copysign), "signbit": _reading_signs(np.signbit), "unravel_index": _unravel_index}
-    | {"nanmedian": _nanmedian},
+    | {"apart": _apart, "nanmedian": _nanmedian},
     nn=types.SimpleNamespace(
         erf=lambda x: _erf(x).astype(x.dtype), **{name: _in_float64(layer) for name, layer in _LAYERS.items()}
     ),
