@@ -63,7 +63,9 @@ TEST(Ufunc, KnowsTheSimpleExponents) {
     EXPECT_EQ(ops_of(Op::power, x, 2), std::vector{Op::square});
     EXPECT_EQ(ops_of(Op::power, x, 0.5), std::vector{Op::sqrt});
     EXPECT_EQ(ops_of(Op::power, x, -1), std::vector{Op::reciprocal});
-    EXPECT_EQ(ops_of(Op::power, x, 3), std::vector{Op::power});
+    EXPECT_EQ(ops_of(Op::power, x, 3), std::vector{Op::cube});
+    EXPECT_EQ(ops_of(Op::power, x, 4), std::vector{Op::fourth_power});
+    EXPECT_EQ(ops_of(Op::power, x, 5), std::vector{Op::power});
 }
 
 TEST(Ufunc, LeavesItsOutputAloneWhenItThrows) {
