@@ -111,6 +111,9 @@ constexpr std::array kFunctions{
 
 void bind_ordering(Module& module) {
     for (const Function& function : kFunctions) add_function(module, function);
+    module.def("order_statistics", [](nb::handle rows, nb::handle ranks) {
+        return wrap(order_statistics(array_of(rows), array_of(ranks)));
+    });
 
     static PyMethodDef method{"accumulate", _PyCFunction_CAST(accumulate_method), METH_FASTCALL | METH_KEYWORDS,
                               "accumulate($self, array, axis=0, dtype=None, out=None)\n--\n\n"

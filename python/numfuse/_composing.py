@@ -68,9 +68,14 @@ def require(condition: object) -> None:
         raise NotNative
 
 
+def may_use_host(array: ndarray) -> bool:
+    """Whether a routine will do that only the CPU has, and that neither a gradient nor an export can follow."""
+    return array.device == _CPU and not _core.is_taping()
+
+
 def prefer_numpy(array: ndarray, when: bool = True) -> None:
     """Leaves the call to NumPy's routine, which works on the same memory, if the array is on the CPU."""
-    if when and array.device == _CPU and not _core.is_taping():
+    if when and may_use_host(array):
         raise _FasterInNumPy
 
 

@@ -509,6 +509,9 @@ def argsort(
     stable: bool | None = None,
     descending: bool | None = None,
 ) -> ndarray: ...
+def order_statistics(rows: ndarray, ranks: ndarray, /) -> ndarray:
+    """See src/array/ordering.h."""
+
 def matmul(
     x1: ArrayLike, x2: ArrayLike, /, out: ndarray | None = None, *, dtype: DTypeLike | None = None
 ) -> ndarray: ...

@@ -111,6 +111,13 @@ View argsort(const View& array, std::int64_t axis) {
                  axis_order(array.rank(), Order::C));
 }
 
+View order_statistics(const View& rows, const View& ranks) {
+    const std::array arrays{in_c_order(rows), in_c_order(ranks)};
+    LayoutRef layout = dense_layout({rows.shape()[0], ranks.shape()[1]}, itemsize(rows.dtype));
+    if (layout->size == 0) return empty(rows.device(), rows.dtype, std::move(layout));
+    return dispatch(primitive::Call{{Routine::Select}, arrays, rows.dtype, std::move(layout)});
+}
+
 View flat_nonzero(const View& mask) {
     const View truths = in_c_order(reshape({as_dtype(mask, DType::Bool)}, {mask.size()}));
     const std::int64_t count = count_true(truths);

@@ -18,6 +18,10 @@ View accumulate(Op op, const View& array, std::int64_t axis, DType dtype, const 
 View sort(const View& array, std::int64_t axis);
 View argsort(const View& array, std::int64_t axis);
 
+/// For each row of a matrix of real numbers on the CPU, the elements that a sort would put at some places. `ranks` is a
+/// matrix of int64, with a row for each or one for all. They are clipped. There is no gradient.
+View order_statistics(const View& rows, const View& ranks);
+
 /// The int64 positions, in C order, of the elements that are not zero. It waits for their count.
 View flat_nonzero(const View& mask);
 

@@ -23,6 +23,7 @@ enum class Routine : std::uint8_t {
     Nonzero,  ///< The int64 positions of the true elements of a bool vector. The result has room for exactly those.
     Extreme,  ///< The int64 position of the first extreme, by `op`, of each row of real numbers. Only on the CPU.
 
+    Select,         ///< See `np::order_statistics`. Both arrays are in C order. Only on the CPU.
     Product,        ///< (batch..., m, k) times (batch..., k, n), floats that lie as ir/matrices.h says.
     Fourier,        ///< Unscaled, in C order. Options: the exponent's sign, and how many last axes. For GPUs only.
     Factorisation,  ///< See ir/factorisation.h. For GPUs only.
@@ -39,6 +40,7 @@ constexpr std::string_view name(Routine routine) {
         case Routine::Argsort: return "argsort";
         case Routine::Nonzero: return "nonzero";
         case Routine::Extreme: return "find_extreme";
+        case Routine::Select: return "select_ranks";
         case Routine::Product: return "matmul";
         case Routine::Fourier: return "fft";
         case Routine::Factorisation: return "factorise";

@@ -1,6 +1,7 @@
-"""Medians and quantiles, read from sorted lines. On the CPU, NumPy's selection is faster than any sort."""
+"""Medians and quantiles."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,22 +12,27 @@ from .. import _core
 from .._composing import composed, deliver, in_c_order, laid_out_as, operand, prefer_numpy, require
 from .._core import ndarray
 from .._host import map_nested, snapshot
+from .._joining import stack
 from .._statistics import Axes
 from .._views import moveaxis
+from .ranks import order_statistics, sorted_by_network
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
 _ceil, _floor, _isnan, _rint = (_core.ufuncs[name] for name in ("ceil", "floor", "isnan", "rint"))
 _ROUNDINGS = {"lower": _floor, "higher": _ceil, "nearest": _rint}
 _FEWEST_LOOPED_OVER = 600
+_FEWEST_SELECTED = 2**15
+_LONGEST_NETWORK = 25
+_FEWEST_FOR_NETWORK = 1024
 
 
 class _Lines:
-    """The slices that are reduced, each sorted, with its NaNs at the end."""
+    """The slices that are reduced. In their order, NaNs come last."""
 
     def __init__(self, a: ArrayLike, axis: Axes, skips_nan: bool) -> None:
         array = operand(a)
-        prefer_numpy(array, not (skips_nan and axis is not None and array.ndim > 1))
+        prefer_numpy(array, array.size < _FEWEST_SELECTED and not (skips_nan and axis is not None and array.ndim > 1))
         require(array.size and array.dtype.kind in "iuf")
         self._shape = array.shape
         self._axes = tuple(range(array.ndim)) if axis is None else normalize_axis_tuple(axis, array.ndim)
@@ -34,28 +40,40 @@ class _Lines:
         length = math.prod(array.shape[position] for position in self._axes)
         moved = moveaxis(array, sorted(self._axes), range(-len(self._axes), 0))
         self._unsorted = moved.reshape(*moved.shape[: array.ndim - len(self._axes)], length)
-        self.values = _core.sort(self._unsorted.reshape(-1, length))
+        self.rows = self._unsorted.reshape(-1, length)
         self._skips_nan = skips_nan
         self.last = _core.full(1, length - 1, device=array.device)
         if skips_nan:
-            self.last = (self.last - _isnan(self.values).sum(1)).clip(0)
+            self.last = (self.last - _isnan(self.rows).sum(1)).clip(0)
 
-    def at(self, positions: ndarray) -> ndarray:
-        """For positions that broadcast, with the lines along their last axis."""
-        count, length = self.values.shape
-        starts = _core.arange(0, count * length, length, device=positions.device)
-        return self.values.take(starts + positions.astype(np.intp), mode="clip")
+    def at(self, *positions: ndarray) -> ndarray:
+        """What the sorted lines hold at each of the positions, which have the lines along their last axis, or
+        broadcast there. A NaN that is not skipped spreads to its whole line."""
+        stacked = stack(positions).astype(np.intp)
+        ranks = stacked.reshape(-1, stacked.shape[-1])
+        if self.rows.dtype.kind == "f" and not self._skips_nan:
+            found = order_statistics(self.rows, _core.concatenate([ranks, self.last[None]]))
+            found = _core.where(_isnan(found[-1]), np.nan, found[:-1])
+        else:
+            found = order_statistics(self.rows, ranks)
+        return found.reshape(*stacked.shape[:-1], len(self.rows))
+
+    def middles(self) -> Sequence[ndarray] | ndarray:
+        """The lower and the upper one of each line."""
+        count, length = self.rows.shape
+        if self._skips_nan or length > _LONGEST_NETWORK or count < _FEWEST_FOR_NETWORK:
+            return self.at(self.last // 2, (self.last + 1) // 2)
+        ordered = sorted_by_network(list(self.rows.T))
+        return ordered[(length - 1) // 2], ordered[length // 2]
 
     def _laid_out(self, result: ndarray, is_median: bool) -> ndarray:
         """As NumPy's is. That passes over NaN by a loop over the lines, but for the medians of short ones."""
-        if is_median and not (self._skips_nan and self.values.shape[1] >= _FEWEST_LOOPED_OVER):
+        if is_median and not (self._skips_nan and self.rows.shape[1] >= _FEWEST_LOOPED_OVER):
             model = self._unsorted[..., 0]
             return laid_out_as(model, result.reshape(model.shape))
         return moveaxis(in_c_order(moveaxis(result, -1, 0)), 0, -1) if self._skips_nan else in_c_order(result)
 
     def finish(self, result: ndarray, out: ndarray | None, keepdims: bool, is_median: bool = False) -> Any:
-        if self.values.dtype.kind == "f" and not self._skips_nan:
-            result = _core.where(_isnan(self.values[:, -1]), np.nan, result)
         if keepdims:
             shape = [1 if axis in self._axes else extent for axis, extent in enumerate(self._shape)]
         else:
@@ -65,7 +83,7 @@ class _Lines:
 
 
 def _median(lines: _Lines) -> ndarray:
-    lower, upper = lines.at(lines.last // 2), lines.at((lines.last + 1) // 2)
+    lower, upper = lines.middles()
     return _core.where(lines.last % 2, _core.concatenate([lower[None], upper[None]]).mean(0), lower)
 
 
@@ -98,12 +116,12 @@ def _fractions(q: ArrayLike, whole: int) -> NDArray[Any]:
 def _quantiles(lines: _Lines, q: ArrayLike, whole: int, method: str, weights: ArrayLike | None) -> ndarray:
     """`q` counts parts of `whole`. If it is a Python number, float values keep their dtype."""
     require(weights is None and method in ("linear", "midpoint", *_ROUNDINGS))
-    fractions = operand(_fractions(q, whole), lines.values.device)[..., None]
+    fractions = operand(_fractions(q, whole), lines.rows.device)[..., None]
     positions = fractions * (lines.last.astype(fractions.dtype) if fractions.dtype.kind == "f" else lines.last)
     if method in _ROUNDINGS or (method == "linear" and fractions.dtype.kind != "f"):
-        return lines.at(_ROUNDINGS.get(method, _floor)(positions))
+        return lines.at(_ROUNDINGS.get(method, _floor)(positions))[0]
     below = _floor(positions)
-    lower, upper = lines.at(below), lines.at((below + 1).clip(None, lines.last))
+    lower, upper = lines.at(below, (below + 1).clip(None, lines.last))
     share = positions - below if method == "linear" else _ceil(positions - below) / 2
     rest, is_nearer_upper = 1 - share, share >= 0.5
     if type(q) in (int, float) and lower.dtype.kind == "f":

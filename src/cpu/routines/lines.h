@@ -50,6 +50,7 @@ Stored<T> to_stored(T value) {
 
 void scan(const RoutineCall& call);
 void sort(const RoutineCall& call);
+void select_ranks(const RoutineCall& call);
 void nonzero(const RoutineCall& call);
 void find_extremes(const RoutineCall& call);
 

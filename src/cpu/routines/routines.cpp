@@ -18,6 +18,7 @@ bool call(const RoutineCall& routine, const Finish& finish) {
         case Routine::Scan: scan(routine); break;
         case Routine::Sort:
         case Routine::Argsort: sort(routine); break;
+        case Routine::Select: select_ranks(routine); break;
         case Routine::Nonzero: nonzero(routine); break;
         case Routine::Extreme: find_extremes(routine); break;
         case Routine::Fourier:

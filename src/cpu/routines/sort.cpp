@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <atomic>
 #include <span>
 #include <vector>
 
-#include "core/settings.h"
-#include "cpu/backend.h"
+#include "cpu/routines/line_tasks.h"
 #include "cpu/routines/lines.h"
 #include "cpu/routines/radix.h"
 #include "cpu/threads.h"
@@ -88,47 +86,36 @@ void write_by_key(Line line, std::int64_t first, std::span<Item> keys) {
     }
 }
 
-void for_each_task(std::int64_t count, const std::function<void(std::int64_t)>& run) {
-    share_out(count, [&](Tasks& tasks) {
-        while (const auto task = tasks.next()) run(*task);
-    });
-}
-
 /// Splits the line by its leading digit into buckets, which threads then sort in their caches.
 template <class Item>
-void sort_long_line(Line line, Codec<Item> codec, Item* items, Item* buckets) {
-    const std::int64_t part_length =
-        std::max(kRoutineGrain, ceil_div(line.length, std::int64_t{4} * settings().threads));
-    const std::int64_t parts = ceil_div(line.length, part_length);
-    const auto part = [&](std::int64_t i) {
-        return std::span(items + i * part_length, std::min(part_length, line.length - i * part_length));
-    };
-    std::vector<radix::Range<KeyOf<Item>>> ranges(parts);
-    for_each_task(parts, [&](std::int64_t i) {
-        codec.read(line, i * part_length, part(i));
-        ranges[i] = radix::range_of(part(i));
+void sort_long_line(Line line, Codec<Item> codec, std::span<Item> items, Item* buckets) {
+    const LineParts parts(items);
+    std::vector<radix::Range<KeyOf<Item>>> ranges(parts.count());
+    parts.for_each([&](std::int64_t i, std::span<Item> part) {
+        codec.read(line, parts.start_of(i), part);
+        ranges[i] = radix::range_of(part);
     });
     radix::Range<KeyOf<Item>> range;
     for (const auto& each : ranges) range.include(each);
 
     constexpr int kBits = radix::kMostDigitBits - 1;
     const radix::Digit<KeyOf<Item>> digit{range.least, std::max(range.bits() - kBits, 0), kBits};
-    std::vector<radix::Tally> tallies(parts);
-    for_each_task(parts, [&, digit](std::int64_t i) {
-        for (const Item item : part(i)) ++tallies[i][digit(item)];
+    std::vector<radix::Tally> tallies(parts.count());
+    parts.for_each([&, digit](std::int64_t i, std::span<Item> part) {
+        for (const Item item : part) ++tallies[i][digit(item)];
     });
     std::int64_t start = 0;
     for (std::size_t value = 0; value < digit.values(); ++value) {
         for (radix::Tally& tally : tallies) start += std::exchange(tally[value], start);
     }
-    for_each_task(parts, [&](std::int64_t i) { radix::distribute(part(i), digit, tallies[i], buckets); });
+    parts.for_each([&](std::int64_t i, std::span<Item> part) { radix::distribute(part, digit, tallies[i], buckets); });
 
     const radix::Tally& ends = tallies.back();
-    for_each_task(static_cast<std::int64_t>(digit.values()), [&](std::int64_t value) {
+    share_stretches(static_cast<std::int64_t>(digit.values()), 1, [&](std::int64_t value, std::int64_t /*end*/) {
         const std::int64_t first = value == 0 ? 0 : ends[value - 1];
         const std::span bucket(buckets + first, buckets + ends[value]);
         if (bucket.empty()) return;
-        radix::sort(bucket, items + first);
+        radix::sort(bucket, items.data() + first);
         codec.write(line, first, bucket);
     });
 }
@@ -136,33 +123,14 @@ void sort_long_line(Line line, Codec<Item> codec, Item* items, Item* buckets) {
 template <class Item>
 void sort_lines(const RoutineCall& call, Codec<Item> codec) {
     const Lines lines(call);
-    const std::int64_t count = lines.outer * lines.inner;
-    const std::int64_t lines_per_task = ceil_div(kRoutineGrain, lines.length);
-    const std::int64_t task_count = ceil_div(count, lines_per_task);
-    const bool is_long = lines.length > 4 * kRoutineGrain;
-    const std::int64_t seats = is_long ? 1 : std::min<std::int64_t>(task_count, settings().threads);
-    // Each thread's room is whole cache lines.
-    const std::int64_t room = round_up(2 * lines.length, 16);
-    const Buffer memory(backend().allocator(), seats * room * std::int64_t{sizeof(Item)});
-    Item* const scratch = reinterpret_cast<Item*>(memory.data());
-    if (is_long) {
-        for (std::int64_t i = 0; i < count; ++i) {
-            sort_long_line(line_of(call, lines, i), codec, scratch, scratch + lines.length);
-        }
-        return;
-    }
-    std::atomic<std::int64_t> seat = 0;
-    share_out(task_count, [&](Tasks& tasks) {
-        const std::span items(scratch + room * seat++, lines.length);
-        while (const auto task = tasks.next()) {
-            for (std::int64_t i = *task * lines_per_task; i < std::min((*task + 1) * lines_per_task, count); ++i) {
-                const Line line = line_of(call, lines, i);
-                codec.read(line, 0, items);
-                radix::sort(items, items.data() + lines.length);
-                codec.write(line, 0, items);
-            }
-        }
-    });
+    const auto sort_line = [&](std::int64_t number, std::span<Item> items, Item* spare) {
+        const Line line = line_of(call, lines, number);
+        if (is_long_line(line.length)) return sort_long_line(line, codec, items, spare);
+        codec.read(line, 0, items);
+        radix::sort(items, spare);
+        codec.write(line, 0, items);
+    };
+    for_each_line<Item>(lines.outer * lines.inner, lines.length, sort_line);
 }
 
 template <class T>

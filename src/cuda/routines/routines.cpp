@@ -17,7 +17,8 @@ void start(Launcher launcher, const RoutineCall& call) {
         case Routine::Sort:
         case Routine::Argsort: return sort(launcher, call);
         case Routine::Nonzero: return nonzero(launcher, call);
-        case Routine::Extreme: return;  // Never recorded for a GPU.
+        case Routine::Extreme:
+        case Routine::Select: return;  // Never recorded for a GPU.
         case Routine::Product: return launcher.call_library(product, call);
         case Routine::Fourier: return launcher.call_library(fourier, call);
         case Routine::Factorisation: return launcher.call_library(factorise, call);
