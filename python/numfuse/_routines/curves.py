@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._composing import composed, deliver, in_c_order, operand, operands, prefer_numpy, require
+from .._composing import composed, deliver, in_c_order, may_use_host, operand, operands, prefer_numpy, require
 from .._core import concatenate, ndarray
+from .._host import snapshot
 from .._joining import stack
 from .._views import as_1d, moveaxis
 from .strides import sliding_window_view
@@ -18,6 +19,9 @@ _Mode = Literal["full", "same", "valid"]
 
 _conjugate, _isnan = _core.ufuncs["conjugate"], _core.ufuncs["isnan"]
 _MOST_UNROLLED = 32
+_MOST_IN_SEQUENCE = 11
+_FEWEST_PRODUCTS = 2**20
+_FEWEST_INTERPOLATED = 2**14
 
 
 def _one_period(knots: ndarray, heights: ndarray, period: float) -> tuple[ndarray, ndarray]:
@@ -27,6 +31,14 @@ def _one_period(knots: ndarray, heights: ndarray, period: float) -> tuple[ndarra
     return concatenate([knots[-1:] - period, knots, knots[:1] + period]), concatenate(
         [heights[-1:], heights, heights[:1]]
     )
+
+
+def _pays_to_bisect(points: ndarray, knots: ndarray) -> bool:
+    """NumPy's search starts from its last answer. That is quicker unless the points jump about, as a sample of them
+    shows, and it finds other intervals if the knots are out of order."""
+    middle, table = points.size // 2, snapshot(knots)
+    intervals = table.searchsorted(snapshot(points.reshape(-1)[middle : middle + 64]))
+    return bool(np.mean(abs(np.diff(intervals)) > 1) > 0.5 and (table[:-1] <= table[1:]).all())
 
 
 @composed
@@ -39,12 +51,13 @@ def interp(
     period: float | None = None,
 ) -> Any:
     given = operands(x, xp, fp)
-    prefer_numpy(given[0])  # Its search starts from its last answer.
+    prefer_numpy(given[0], given[0].size < _FEWEST_INTERPOLATED)
     points, knots, heights = (array.astype(float, casting="safe", copy=False) for array in given)
     require(knots.ndim == 1 and knots.shape == heights.shape and len(knots) > 1 and period != 0)
     if period is not None:
         points, left, right = points % abs(period), None, None
         knots, heights = _one_period(knots, heights, abs(period))
+    prefer_numpy(points, may_use_host(points) and not _pays_to_bisect(points, knots))
     slopes = (heights[1:] - heights[:-1]) / (knots[1:] - knots[:-1])
     interval = knots[1:-1].searchsorted(points, "right")
     x0, x1, y0, y1, slope = (
@@ -73,28 +86,40 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Any:
 def _vectors(a: ArrayLike, v: ArrayLike) -> list[ndarray]:
     first, second = operands(a, v)
     require(first.ndim <= 1 and second.ndim <= 1 and first.size and second.size)
-    prefer_numpy(first)
+    prefer_numpy(first, first.size * second.size < _FEWEST_PRODUCTS or min(first.size, second.size) > _MOST_UNROLLED)
     dtype = np.promote_types(first.dtype, second.dtype)
     return [as_1d(vector).astype(dtype, copy=False) for vector in (first, second)]
+
+
+def _within(signal: ndarray, taps: ndarray) -> ndarray:
+    """Few taps are a map, whose products are added pairwise to keep the error as small as NumPy's."""
+    if len(taps) > _MOST_UNROLLED:
+        return (sliding_window_view(signal, len(taps)) * taps).sum(1, taps.dtype)
+    if len(taps) > _MOST_IN_SEQUENCE:
+        half = len(taps) // 2
+        return _within(signal[: half - len(taps)], taps[:half]) + _within(signal[half:], taps[half:])
+    first, *others = (signal[i : len(signal) - len(taps) + 1 + i] * tap for i, tap in enumerate(taps))
+    return sum(others, first)
+
+
+def _overhanging(end: ndarray, taps: ndarray, before: int, after: int) -> ndarray:
+    """A tap must meet nothing beyond the signal, not even a zero: it may be infinite."""
+    places = _core.arange(-before, len(end) + after, device=end.device)
+    products = sliding_window_view(end.take(places, mode="clip"), len(taps)) * taps
+    is_inside = sliding_window_view((places >= 0) & (places < len(end)), len(taps))
+    return _core.where(is_inside, products, False).sum(1, taps.dtype)
 
 
 def _slide(signal: ndarray, taps: ndarray, mode: _Mode) -> ndarray:
     """The products of the taps with each window of the signal, which is no shorter."""
     require(mode in ("full", "same", "valid"))
     dtype, reach = signal.dtype, len(taps) - 1
+    before, after = {"full": (reach, reach), "same": (reach - reach // 2, reach // 2), "valid": (0, 0)}[mode]
     if dtype == np.float16:
         signal, taps = signal.astype(np.float32), taps.astype(np.float32)
-    margins = {"full": (reach, reach), "same": (reach - reach // 2, reach // 2), "valid": (0, 0)}[mode]
-    before, after = (_core.zeros_like(signal, shape=margin) for margin in margins)
-    padded = concatenate([before, signal, after]) if any(margins) else signal
-    products = sliding_window_view(padded, len(taps)) * taps
-    if any(margins) and dtype.kind in "fc":
-        # A tap must meet nothing beyond the ends, not even a zero: it may be infinite.
-        places = _core.arange(-len(before), len(signal) + len(after), device=signal.device)
-        products = _core.where(sliding_window_view((places >= 0) & (places < len(signal)), len(taps)), products, 0)
-    if len(taps) > _MOST_UNROLLED:
-        return products.sum(1, products.dtype).astype(dtype, copy=False)
-    return sum(products.T[1:], products.T[0]).astype(dtype)
+    head = [_overhanging(signal[:reach], taps, before, 0)] if before else []
+    tail = [_overhanging(signal[-reach:], taps, 0, after)] if after else []
+    return concatenate([*head, _within(signal, taps), *tail], dtype=dtype)
 
 
 @composed
