@@ -123,7 +123,7 @@ bool pays_to_search(const View& array, AxisMask axes) {
     if (lie_in_rows(array, axes) && is_computed_on_cpu(array))
         return length >= kShortestRow || array.size() < kShortestRow * kShortestRow;
     return length > kShortestStoredRow && array.size() * itemsize(array.dtype) <= kMostStoredBytes &&
-           (length == array.size() || arrange_reduction(Op::minimum, array, axes).direction != Direction::Across);
+           (length == array.size() || !is_across(arrange_reduction(Op::minimum, array, axes).direction));
 }
 
 /// The array with the reduced axes last, in C order.

@@ -91,14 +91,38 @@ class Across {
 
     void run_stretch(Frame& frame, const Program::Stage& stage, std::int64_t row, std::int64_t first,
                      std::int64_t end) const {
-        const int count = frame.outer.count();
         frame.run(stage.before, frame.outer);
+        if (stacked_ > 1 && !memory_fold_)
+            frame.repeat_rows(stage.before, frame.outer.count(), static_cast<int>(stacked_));
+        // NumPy sums each piece by itself, so one long sequence would have up to three times its error.
+        const std::int64_t group = program_.nest.direction == Direction::AcrossPieces ? kSequentialFold : end - first;
+        fold_in_sequence(frame, stage, row, first, std::min(end, first + group));
+        for (first += group; first < end; first += group) {
+            frame.earlier_totals.resize(bytes_of(stage));
+            save_totals(frame, stage, frame.earlier_totals.data());
+            fold_in_sequence(frame, stage, row, first, std::min(end, first + group));
+            const std::byte* earlier = frame.earlier_totals.data();
+            for (const Block::Fold& fold : stage.inner.folds) {
+                fold.combine(frame.outer.count(), frame[fold.value], earlier, frame[fold.value], nullptr, 0);
+                earlier += bytes_of(fold);
+            }
+        }
+    }
+
+    void fold_in_sequence(Frame& frame, const Program::Stage& stage, std::int64_t row, std::int64_t first,
+                          std::int64_t end) const {
+        const int count = frame.outer.count();
         for (const Block::Fold& fold : stage.inner.folds) frame.fill(fold.value, fold.identity, count);
         if (memory_fold_) {
-            frame.inner.cover(first * rows_ + row, count);
-            return memory_fold_->fold_across(frame.inner, end - first, frame[stage.inner.folds[0].value]);
+            const std::int64_t piece = arguments_.extent(program_.nest.rank() - 1);
+            while (first < end) {
+                const std::int64_t run = std::min(end - first, piece - first % piece);
+                frame.inner.cover(first * rows_ + row, count);
+                memory_fold_->fold_across(frame.inner, run, frame[stage.inner.folds[0].value]);
+                first += run;
+            }
+            return;
         }
-        if (stacked_ > 1) frame.repeat_rows(stage.before, count, static_cast<int>(stacked_));
         for (std::int64_t position = first; position < end; position += stacked_) {
             const auto positions = static_cast<int>(std::min(stacked_, end - position));
             frame.select_tile(static_cast<int>(position));
@@ -125,15 +149,13 @@ class Across {
 
     void run_in_stretches() const {
         const Program::Stage& stage = program_.stages[0];
-        std::int64_t bytes_per_job = 0;
-        for (const Block::Fold& fold : stage.inner.folds) bytes_per_job += bytes_of(fold);
+        const std::int64_t bytes_per_job = bytes_of(stage);
         std::vector<std::byte> totals(stretches_ * tiles_ * bytes_per_job);
 
         for_each_task(stretches_ * tiles_, stretch_, [&](Frame& frame, std::int64_t job) {
             const std::int64_t first = job / tiles_ * stretch_;
             run_stretch(frame, stage, cover(frame, job % tiles_), first, std::min(length_, first + stretch_));
-            std::byte* own = totals.data() + job * bytes_per_job;
-            for (const Block::Fold& fold : stage.inner.folds) own = std::copy_n(frame[fold.value], bytes_of(fold), own);
+            save_totals(frame, stage, totals.data() + job * bytes_per_job);
         });
         for_each_task(tiles_, stretches_, [&](Frame& frame, std::int64_t tile) {
             cover(frame, tile);
@@ -149,6 +171,16 @@ class Across {
             }
             frame.run(program_.after, frame.outer);
         });
+    }
+
+    void save_totals(const Frame& frame, const Program::Stage& stage, std::byte* to) const {
+        for (const Block::Fold& fold : stage.inner.folds) to = std::copy_n(frame[fold.value], bytes_of(fold), to);
+    }
+
+    [[nodiscard]] std::int64_t bytes_of(const Program::Stage& stage) const {
+        std::int64_t bytes = 0;
+        for (const Block::Fold& fold : stage.inner.folds) bytes += bytes_of(fold);
+        return bytes;
     }
 
     [[nodiscard]] std::int64_t bytes_of(const Block::Fold& fold) const {

@@ -48,6 +48,7 @@ class Frame {
     Tile outer;
     Tile inner;
     std::vector<std::byte> totals;
+    std::vector<std::byte> earlier_totals;
 
   private:
     struct alignas(64) Line {

@@ -10,7 +10,7 @@
 namespace numfuse::cpu {
 namespace {
 
-/// Shorter rows, and shorter pieces of a row, are better gathered many to a tile.
+/// Shorter rows, and shorter pieces of a row, are better gathered many to a tile, unless they are sliding windows.
 constexpr std::int64_t kShortestRow = 256;
 constexpr std::int64_t kShortestPiece = 64;
 
@@ -19,13 +19,14 @@ bool is_float_sum(const Instruction& fold) {
 }
 
 /// Whether there is a loop that folds an array's own elements in that way, and it pays.
-bool folds_elements(const Nest& nest, const Arguments& arguments, const Instruction& fold) {
+bool folds_elements(const Nest& nest, const Arguments& arguments, const Instruction& fold, int place) {
     const bool is_free = is_order_free(fold.op, fold.dtype);
-    if (nest.direction != Direction::Across) {
-        return arguments.row_length() >= kShortestRow &&
+    if (!is_across(nest.direction)) {
+        const bool slides = nest.outer_rank > 0 && arguments.stride(place, nest.outer_rank - 1) == itemsize(fold.dtype);
+        return (slides || arguments.row_length() >= kShortestRow) &&
                (nest.inner_rank == 1 || (is_free && arguments.extent(nest.rank() - 1) >= kShortestPiece));
     }
-    if (nest.inner_rank > 1 || fold.op == Op::multiply) return false;
+    if (fold.op == Op::multiply) return false;
     if (fold.op == Op::add) return dtypes::kInexact.has(fold.dtype);
     return is_free && loops().extremes(fold.op, fold.dtype).across != nullptr &&
            arguments.extent(nest.outer_rank - 1) * itemsize(fold.dtype) >= kCacheLine;
@@ -41,6 +42,7 @@ MemoryFold::MemoryFold(const Program& program, const Arguments& arguments, int v
       size_(itemsize(dtype_)),
       length_(arguments.row_length()),
       inner_axis_(program.nest.outer_rank),
+      last_axis_(program.nest.rank() - 1),
       values_(values),
       factors_(factors) {}
 
@@ -51,8 +53,8 @@ std::optional<MemoryFold> MemoryFold::find(const Program& program, const Argumen
     const Instruction& fold = nest.instructions[block.folds[0].value];
     if (fold.dtype == DType::Float16) return std::nullopt;
 
-    const bool is_across = nest.direction == Direction::Across;
-    const int tile_axis = (is_across ? nest.outer_rank : nest.rank()) - 1;
+    const bool across = is_across(nest.direction);
+    const int tile_axis = (across ? nest.outer_rank : nest.rank()) - 1;
     const auto place_of = [&](int value) {
         const Instruction& load = nest.instructions[value];
         const bool suits = load.code == Code::Load && arguments.is_aligned(load.source, alignment(fold.dtype));
@@ -61,16 +63,17 @@ std::optional<MemoryFold> MemoryFold::find(const Program& program, const Argumen
     const auto is_contiguous = [&](int place) {
         return place >= 0 && arguments.stride(place, tile_axis) == itemsize(fold.dtype);
     };
-    if (const int place = place_of(fold.operands[0]); is_contiguous(place) && folds_elements(nest, arguments, fold))
+    if (const int place = place_of(fold.operands[0]);
+        is_contiguous(place) && folds_elements(nest, arguments, fold, place))
         return MemoryFold(program, arguments, place, -1);
 
     const Instruction& term = nest.instructions[fold.operands[0]];
     const bool is_product = term.code == Code::Compute && (term.op == Op::multiply || term.op == Op::square);
-    if (!is_product || !is_float_sum(fold) || nest.inner_rank != 1) return std::nullopt;
+    if (!is_product || !is_float_sum(fold) || (!across && nest.inner_rank != 1)) return std::nullopt;
     int values = place_of(term.operands[0]);
     int factors = place_of(term.operands[term.arity() - 1]);
     if (!is_contiguous(values)) std::swap(values, factors);
-    const bool suits = is_across ? factors >= 0 && arguments.stride(factors, tile_axis) == 0 : is_contiguous(factors);
+    const bool suits = across ? factors >= 0 && arguments.stride(factors, tile_axis) == 0 : is_contiguous(factors);
     if (!suits || !is_contiguous(values)) return std::nullopt;
     return MemoryFold(program, arguments, values, factors);
 }
@@ -152,12 +155,11 @@ void MemoryFold::fold_leaves(Tile& tile, std::int64_t row, std::int64_t first, s
 }
 
 void MemoryFold::fold_across(const Tile& tile, std::int64_t count, std::byte* totals) const {
-    const Patch patch{count, tile.count(), arguments_->stride(values_, inner_axis_), size_};
+    const Patch patch{count, tile.count(), arguments_->stride(values_, last_axis_), size_};
     const std::byte* const from = corner(tile, values_);
     if (op_ != Op::add) return loops().extremes(op_, dtype_).across(totals, from, patch);
     if (factors_ >= 0)
-        return products().across(totals, from, patch, corner(tile, factors_),
-                                 arguments_->stride(factors_, inner_axis_));
+        return products().across(totals, from, patch, corner(tile, factors_), arguments_->stride(factors_, last_axis_));
     // The parts of complex numbers are summed as columns of their own.
     const DType part = real_dtype(dtype_);
     const Patch parts{count, tile.count() * size_ / itemsize(part), patch.row_stride, itemsize(part)};

@@ -20,7 +20,7 @@ class MemoryFold {
     void fold_rows(const Tile& tile, int rows, std::byte* results, std::vector<std::byte>& spare) const;
     /// Gives the totals of leaves `first` to `end - 1` of a row, moving the tile over them.
     void fold_leaves(Tile& tile, std::int64_t row, std::int64_t first, std::int64_t end, std::byte* totals) const;
-    /// For a tile across the rows: folds `count` elements of each row into its total.
+    /// For a tile across the rows: folds `count` elements of each row, along the last axis, into its total.
     void fold_across(const Tile& tile, std::int64_t count, std::byte* totals) const;
 
   private:
@@ -47,6 +47,7 @@ class MemoryFold {
     std::int64_t size_;
     std::int64_t length_;
     int inner_axis_;
+    int last_axis_;
     int values_;   ///< A place.
     int factors_;  ///< Another, or -1.
 };

@@ -25,7 +25,7 @@ bool is_strided_table(const Nest& nest, int place) {
 
 PackedTables::PackedTables(const Program& program, const Arguments& given) : arguments_(given) {
     const Nest& nest = program.nest;
-    if (nest.inner_rank > 1 || nest.direction == Direction::Across || nest.scatter) return;
+    if (nest.inner_rank > 1 || is_across(nest.direction) || nest.scatter) return;
     const std::int64_t length = given.extent(nest.rank() - 1);
     if (length < kShortestRow || length > kLongestRow || given.points() < kLeastRows * length) return;
     const auto places = std::views::iota(0, static_cast<int>(nest.places.size()));

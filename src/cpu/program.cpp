@@ -74,7 +74,7 @@ class Builder {
     /// Whether it is a load or an index that has one value in a tile across the rows, and that only arithmetic uses.
     [[nodiscard]] bool is_shared_by_rows(int value) const {
         const Instruction& load = nest_.instructions[value];
-        if (nest_.direction != Direction::Across || variant_ == Variant::FewRows) return false;
+        if (!is_across(nest_.direction) || variant_ == Variant::FewRows) return false;
         if (load.code != Code::Load && load.code != Code::Index) return false;
 
         const auto folds_it = [value](const Instruction& each) {
@@ -142,7 +142,7 @@ class Builder {
     /// The register that has the value for each point of a tile of this level.
     int spread(int value, Level level, std::vector<Spread>& spreads, Register::Size size = Register::Size::Tile) {
         const Level own = order_.levels[value];
-        if (own == level || (own == Level::Outer && nest_.direction == Direction::Across)) return value;
+        if (own == level || (own == Level::Outer && is_across(nest_.direction))) return value;
         const auto [known, is_new] = spread_.try_emplace({value, size}, static_cast<int>(program_.registers.size()));
         if (is_new) {
             program_.registers.push_back({nest_.instructions[value].dtype, size, -1});
@@ -204,8 +204,7 @@ class Builder {
 /// A block of one loop or two keeps its intermediates in the processor, and passes over a contiguous load just once.
 int bytes_in_use(const Program& program) {
     int bytes = 0;
-    const int fastest =
-        program.nest.direction == Direction::Across ? program.nest.outer_rank - 1 : program.nest.rank() - 1;
+    const int fastest = is_across(program.nest.direction) ? program.nest.outer_rank - 1 : program.nest.rank() - 1;
     const auto add = [&](int value) {
         const Register& each = program.registers[value];
         bytes += each.size == Register::Size::Chunk ? 0 : register_size(each.dtype);
@@ -223,7 +222,7 @@ int bytes_in_use(const Program& program) {
     for (const Program::Stage& stage : program.stages) {
         for (const Spread& spread : stage.spreads) add(spread.to);
         for (const Block::Load& load : stage.before.loads) {
-            if (program.nest.direction == Direction::Across) add(load.value);
+            if (is_across(program.nest.direction)) add(load.value);
         }
     }
     return std::min(bytes, program.tile_bytes);

@@ -37,7 +37,7 @@ void traverse(const Program& program, const Arguments& given, const RoutineCall*
         run_scatter(program, arguments, routes);
     } else if (program.stages.empty()) {
         run_map(program, arguments, routes);
-    } else if (program.nest.direction == Direction::Across) {
+    } else if (is_across(program.nest.direction)) {
         run_across(program, arguments, routes);
     } else {
         run_along(program, arguments, routes);
@@ -48,7 +48,7 @@ void traverse(const Program& program, const Arguments& given, const RoutineCall*
 
 Variant variant_for(const Nest& nest, const Arguments& arguments) {
     if (arguments.row_length() > kLeaf) {
-        if (nest.direction != Direction::Across) return Variant::LongRows;
+        if (!is_across(nest.direction)) return Variant::LongRows;
         if (arguments.rows() <= kMostStackedRows) return Variant::FewRows;
     }
     return suits_patch_loop(nest, arguments) ? Variant::Patches : Variant::Plain;

@@ -25,6 +25,24 @@ Axes iteration_order(const Layout& layout) {
     return order;
 }
 
+/// Whether the fastest axes are folded, but only a short piece of a row, with many kept elements between it and the
+/// next: the windows of an image, or its blocks. The CPU would fill its tiles one such piece at a time.
+bool has_short_pieces(const View& array, const Axes& order, AxisMask axes) {
+    constexpr std::int64_t kLongestPiece = 11;
+    constexpr std::int64_t kLeastKept = 16;
+    int end = order.size();
+    const auto take_run = [&](bool folds) {
+        std::int64_t run = 1;
+        for (; end > 0 && (has_axis(axes, order[end - 1]) == folds || array.shape()[order[end - 1]] == 1); --end) {
+            run *= array.shape()[order[end - 1]];
+        }
+        return run;
+    };
+    const std::int64_t piece = take_run(true);
+    const std::int64_t kept = take_run(false);
+    return array.device().is_cpu() && piece > 1 && piece <= kLongestPiece && kept >= kLeastKept && end > 0;
+}
+
 /// Which zero NumPy picks from a long row depends on its vector width, so there is no order to keep to.
 Op twin_for(Op op, DType dtype, std::int64_t length) {
     if (length <= kSequentialFold || kind(dtype) != Kind::Float) return op;
@@ -61,6 +79,8 @@ Reduction arrange_reduction(Op op, const View& array, AxisMask axes) {
     reduction.op = twin_for(op, array.dtype, folded);
     if (kept_run >= (folded < kLongFold ? 2 : least_run_across(array.device()))) {
         reduction.direction = Direction::Across;
+    } else if (has_short_pieces(array, order, axes)) {
+        reduction.direction = Direction::AcrossPieces;
     } else if (kept_run > 1) {
         reduction.direction = Direction::AlongStrided;
     }

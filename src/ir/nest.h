@@ -20,12 +20,16 @@ enum class Direction : std::uint8_t {
     Along,         ///< Its fastest axis is folded.
     AlongStrided,  ///< Its fastest axes are kept, but they are short.
     Across,        ///< Its fastest axis is kept.
+    AcrossPieces,  ///< On the CPU: its fastest axes are folded, but they are short, and the next are kept.
 };
 
-/// The most elements that a row may have if the result of one fold is to be used inside the next.
-constexpr std::int64_t longest_resident_row(Direction direction) {
-    return direction == Direction::Across ? 256 : 32768;
+/// Whether vectors hold one element each of several rows.
+constexpr bool is_across(Direction direction) {
+    return direction == Direction::Across || direction == Direction::AcrossPieces;
 }
+
+/// The most elements that a row may have if the result of one fold is to be used inside the next.
+constexpr std::int64_t longest_resident_row(Direction direction) { return is_across(direction) ? 256 : 32768; }
 
 enum class StrideClass : std::uint8_t { Zero, Unit, Any };
 

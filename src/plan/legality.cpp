@@ -118,7 +118,7 @@ std::optional<Access> lay_over(const Vertex& vertex, Part& part) {
     if (vertex.fold_length() > kTinyExtent) {
         if (product(part.extents) != product(vertex.shape)) return std::nullopt;
         if (part.inner == 0) {
-            const bool across = vertex.direction == Direction::Across;
+            const bool across = is_across(vertex.direction);
             const auto last = part.trailing_axes(across ? vertex.size() : vertex.fold_length());
             if (!last || !vertex.plain) return std::nullopt;
             set_rows(vertex, part, across ? (axis_bit(part.rank()) - 1) & ~*last : *last);
@@ -127,7 +127,7 @@ std::optional<Access> lay_over(const Vertex& vertex, Part& part) {
         return dense_access(part.extents, size, ~part.inner);
     }
     if (!part.plain || part.has_idle_rows() || product(part.extents) != vertex.size()) return std::nullopt;
-    const AxisMask fast = part.direction == Direction::Across ? ~part.inner : part.inner;
+    const AxisMask fast = is_across(part.direction) ? ~part.inner : part.inner;
     Access access = dense_access(part.extents, size, fast);
     const Access slow = dense_access(part.extents, product(part.extents, fast) * size, ~fast);
     for (int axis = 0; axis < part.rank(); ++axis) access.strides[axis] += slow.strides[axis];

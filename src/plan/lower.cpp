@@ -11,6 +11,7 @@ namespace numfuse {
 namespace {
 
 constexpr int kLeastRowsToTurn = 256;
+constexpr int kLeastWindowsToTurn = 32;
 constexpr int kLoadsPerStore = 2;
 constexpr int kLeastPointsToUnroll = 1024;
 constexpr int kMostUnrolledOps = 384;
@@ -21,20 +22,31 @@ void drop_idle_rows(Part& part) {
     for (; part.inner != 0; part.inner &= part.inner - 1) part.narrow(std::countr_zero(part.inner), 0, 1);
 }
 
+/// Whether each row reads what the row before it does, one element further on.
+bool is_sliding_window(const Part& part, const Use& use) {
+    int axis = part.rank() - 1;
+    while (axis >= 0 && (has_axis(part.inner, axis) || part.extents[axis] == 1)) --axis;
+    return use.form == Use::Form::Loaded && use.access.moves_along(part.inner) && axis >= 0 &&
+           part.extents[axis] >= kLeastWindowsToTurn && use.access.strides[axis] == itemsize(use.dtype);
+}
+
 /// Where each row is set against one table, as points are against centres, it is faster to keep many rows at hand and
-/// to step through the table. Only folds that have the same order either way may be turned.
+/// to step through the table. On the CPU, so it is for sliding windows. Only folds that have the same order either way
+/// may be turned.
 bool pays_to_turn(const Graph& graph, const Part& part) {
     const auto folds = std::ranges::count(part.uses, Use::Form::Folded, &Use::form);
-    if (folds == 0 || part.direction == Direction::Across) return false;
+    if (folds == 0 || is_across(part.direction)) return false;
+    const auto slides = [&](const Use& use) { return graph.device.is_cpu() && is_sliding_window(part, use); };
     // The CPU fills a tile of short rows piece by piece for each load, which costs more than a strided store does.
+    const auto loads = std::ranges::count(part.uses, Use::Form::Loaded, &Use::form);
     const bool is_short =
         graph.device.is_cpu() && product(part.extents, part.inner) <= kSequentialFold &&
-        std::ranges::count(part.uses, Use::Form::Loaded, &Use::form) >= kLoadsPerStore * std::ssize(part.outputs);
+        (loads >= kLoadsPerStore * std::ssize(part.outputs) || std::ranges::any_of(part.uses, slides));
     const auto allows = [&](const Use& use) {
         if (use.form == Use::Form::Folded) return is_short || is_order_free(graph[use.vertex].op, use.dtype);
         if (use.form == Use::Form::Gathered) return false;
         return use.form != Use::Form::Loaded || !use.access.moves_along(part.inner) ||
-               !use.access.moves_along(~part.inner);
+               !use.access.moves_along(~part.inner) || slides(use);
     };
     const auto is_per_row = [&](const Output& output) { return !output.access.moves_along(part.inner); };
     return std::ranges::all_of(part.uses, allows) && (is_short || std::ranges::all_of(part.outputs, is_per_row)) &&

@@ -18,7 +18,7 @@ void for_each_access(Part& part, Change change) {
 }  // namespace
 
 int Part::fastest_axis() const {
-    const bool along = inner != 0 && direction != Direction::Across;
+    const bool along = inner != 0 && !is_across(direction);
     int axis = rank() - 1;
     while (axis >= 0 && has_axis(inner, axis) != along) --axis;
     return axis;

@@ -210,6 +210,7 @@ std::optional<View> run(const primitive::Reduce& reduce) {
     const View& array = *reduce.array;
     if (!is_tiny(array) || !is_computed(array)) return std::nullopt;
     const Reduction reduction = arrange_reduction(reduce.op, array, reduce.axes);
+    if (reduction.direction == Direction::AcrossPieces) return std::nullopt;
     const auto rows = static_cast<int>(reduction.result->size);
     const auto length = static_cast<int>(array.size()) / rows;
     const std::byte* const values = read({array.storage, reduction.input, array.dtype}, *reduction.input, registers[0]);
