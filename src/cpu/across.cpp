@@ -94,7 +94,7 @@ class Across {
         frame.run(stage.before, frame.outer);
         if (stacked_ > 1 && !memory_fold_)
             frame.repeat_rows(stage.before, frame.outer.count(), static_cast<int>(stacked_));
-        // NumPy sums each piece by itself, so one long sequence would have up to three times its error.
+        // NumPy sums each piece by itself, so one long sequence would have up to four times its error.
         const std::int64_t group = program_.nest.direction == Direction::AcrossPieces ? kSequentialFold : end - first;
         fold_in_sequence(frame, stage, row, first, std::min(end, first + group));
         for (first += group; first < end; first += group) {

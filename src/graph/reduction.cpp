@@ -26,9 +26,10 @@ Axes iteration_order(const Layout& layout) {
 }
 
 /// Whether the fastest axes are folded, but only a short piece of a row, with many kept elements between it and the
-/// next: the windows of an image, or its blocks. The CPU would fill its tiles one such piece at a time.
+/// next, and more outside those: the windows of an image, or its blocks. The CPU would fill its tiles one such piece at
+/// a time. Sums of channels do not count, as the map before them is often stored, which only a kernel along can do.
 bool has_short_pieces(const View& array, const Axes& order, AxisMask axes) {
-    constexpr std::int64_t kLongestPiece = 11;
+    constexpr std::int64_t kLongestPiece = 15;
     constexpr std::int64_t kLeastKept = 16;
     int end = order.size();
     const auto take_run = [&](bool folds) {
@@ -40,6 +41,7 @@ bool has_short_pieces(const View& array, const Axes& order, AxisMask axes) {
     };
     const std::int64_t piece = take_run(true);
     const std::int64_t kept = take_run(false);
+    take_run(true);
     return array.device().is_cpu() && piece > 1 && piece <= kLongestPiece && kept >= kLeastKept && end > 0;
 }
 

@@ -9,7 +9,7 @@ from support.engine import cpu_only, settings
 
 pytestmark = cpu_only
 
-WINDOWS = [(2, 2), (3, 3), (1, 9), (5, 11), (30, 11), (12, 12), (1, 70), (3, 70)]
+WINDOWS = [(2, 2), (3, 3), (1, 9), (5, 11), (30, 11), (15, 15), (16, 16), (1, 70), (3, 70)]
 for_windows = pytest.mark.parametrize("window", WINDOWS, ids=str)
 
 
@@ -62,13 +62,11 @@ def test_a_sum_of_windows_has_the_same_bits_however_it_is_run(window, dtype):
             assert sums() == want
 
 
-@pytest.mark.parametrize(
-    "shape", [(3, 4000, 3), (5, 4000, 5), (50, 1000, 5), (11, 4000, 11), (23, 2000, 11), (3000, 100, 3)], ids=str
-)
-def test_a_sum_of_short_pieces_has_an_error_of_numpys_size(shape):
-    values = sample(shape)
-    exact = values.sum((0, 2), "float64")
-    ours, theirs = nf.array(values).sum((0, 2)).get(), values.sum((0, 2))
+@pytest.mark.parametrize("window", [(3, 3), (5, 5), (11, 11), (17, 15), (50, 5), (700, 3)], ids=str)
+def test_a_sum_of_blocks_has_an_error_of_numpys_size(window):
+    values = sample((4, window[0], 500, window[1]))
+    exact = values.sum((1, 3), "float64")
+    ours, theirs = nf.array(values).sum((1, 3)).get(), values.sum((1, 3))
     assert np.std(ours - exact) <= 1.5 * np.std(theirs - exact)
 
 
