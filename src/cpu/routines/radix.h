@@ -75,7 +75,7 @@ struct Digit {
 using Tally = std::array<std::int64_t, std::size_t{1} << kMostDigitBits>;
 
 template <class Item>
-void distribute(std::span<Item> items, Digit<KeyOf<Item>> digit, Tally& next, Item* target) {
+void distribute(std::span<Item> items, Digit<KeyOf<Item>> digit, std::int64_t* next, Item* target) {
     for (const Item item : items) target[next[digit(item)]++] = item;
 }
 
@@ -134,8 +134,8 @@ template <class Item>
     for (Tally* tally : {&lows, &highs}) {
         std::exclusive_scan(tally->begin(), tally->begin() + low.values(), tally->begin(), std::int64_t{0});
     }
-    distribute(items, low, lows, spare);
-    distribute(std::span(spare, items.size()), high, highs, items.data());
+    distribute(items, low, lows.data(), spare);
+    distribute(std::span(spare, items.size()), high, highs.data(), items.data());
 }
 
 /// Sorts by so many leading bits that few items tie, and then each run that does. `spare` has room for the items.

@@ -2,10 +2,9 @@
 #include <array>
 #include <bit>
 #include <span>
-#include <utility>
-#include <vector>
 
 #include "core/small_vector.h"
+#include "cpu/routines/buckets.h"
 #include "cpu/routines/line_tasks.h"
 #include "cpu/routines/lines.h"
 #include "cpu/routines/radix.h"
@@ -26,63 +25,21 @@ struct Wanted {
     Key key;
 };
 
-/// Keys that are about to be split by a digit: where those of each value start, for each part of them.
+/// Fills just the buckets that hold a wanted rank. The keys are overwritten.
 template <class Key>
-class Buckets {
-  public:
-    Buckets(const LineParts<Key>& parts, radix::Digit<Key> digit)
-        : parts_(parts), digit_(digit), next_(parts.count() * digit.values()), starts_(digit.values() + 1) {
-        parts.for_each([&](std::int64_t number, std::span<Key> part) {
-            const radix::Digit<Key> own = digit;
-            std::int64_t* const tally = next_of(number);
-            for (const Key key : part) ++tally[own(key)];
-        });
-        std::int64_t start = 0;
-        for (std::size_t value = 0; value < digit.values(); ++value) {
-            for (std::size_t i = value; i < next_.size(); i += digit.values()) start += std::exchange(next_[i], start);
-            starts_[value + 1] = start;
+void fill_wanted(Buckets<Key>& buckets, const LineParts<Key>& parts, std::span<Wanted<Key>> wanted, Key* target) {
+    std::array<bool, std::size_t{1} << radix::kMostDigitBits> is_kept;
+    std::fill_n(is_kept.begin(), buckets.digit().values(), false);
+    for (const Wanted<Key>& each : wanted) is_kept[buckets.value_at(each.rank)] = true;
+    parts.for_each([&](std::int64_t number, std::span<Key> part) {
+        const radix::Digit<Key> digit = buckets.digit();
+        std::size_t kept = 0;
+        for (const Key key : part) {
+            part[kept] = key;
+            kept += is_kept[digit(key)];
         }
-    }
-
-    [[nodiscard]] std::int64_t start_of(std::size_t value) const { return starts_[value]; }
-
-    [[nodiscard]] std::size_t value_at(std::int64_t rank) const {
-        return std::ranges::upper_bound(starts_, rank) - starts_.begin() - 1;
-    }
-
-    /// Fills just the buckets that hold a wanted rank. The keys are overwritten.
-    void fill(std::span<const Wanted<Key>> wanted, Key* target) {
-        std::array<bool, std::size_t{1} << radix::kMostDigitBits> is_kept;
-        std::fill_n(is_kept.begin(), digit_.values(), false);
-        for (const Wanted<Key>& each : wanted) is_kept[value_at(each.rank)] = true;
-        parts_.for_each([&](std::int64_t number, std::span<Key> part) {
-            const radix::Digit<Key> digit = digit_;
-            std::size_t kept = 0;
-            for (const Key key : part) {
-                part[kept] = key;
-                kept += is_kept[digit(key)];
-            }
-            std::int64_t* const next = next_of(number);
-            for (const Key key : part.first(kept)) target[next[digit(key)]++] = key;
-        });
-    }
-
-  private:
-    std::int64_t* next_of(std::int64_t part) { return &next_[part * digit_.values()]; }
-
-    LineParts<Key> parts_;
-    radix::Digit<Key> digit_;
-    std::vector<std::int64_t> next_;
-    std::vector<std::int64_t> starts_;
-};
-
-template <class Key>
-radix::Range<Key> range_of(const LineParts<Key>& parts) {
-    SmallVector<radix::Range<Key>, 1> ranges(parts.count());
-    parts.for_each([&](std::int64_t number, std::span<Key> part) { ranges[number] = radix::range_of(part); });
-    radix::Range<Key> range;
-    for (const auto& each : ranges) range.include(each);
-    return range;
+        buckets.distribute(number, part.first(kept), target);
+    });
 }
 
 /// A radix sort from the leading digit down, which follows only the buckets of the wanted ranks. Those ascend. Each
@@ -98,7 +55,7 @@ void find(std::span<Wanted<Key>> wanted, std::span<Key> keys, Key* spare) {
         return;
     }
     const LineParts parts(keys);
-    const radix::Range<Key> range = range_of(parts);
+    const radix::Range<Key> range = range_of(parts, [](std::int64_t /*number*/, std::span<Key> /*part*/) {});
     if (range.bits() == 0) {
         for (Wanted<Key>& each : wanted) each.key = range.least;
         return;
@@ -106,7 +63,7 @@ void find(std::span<Wanted<Key>> wanted, std::span<Key> keys, Key* spare) {
     const int bits = std::min({range.bits(), static_cast<int>(std::bit_width(keys.size())) - 2, radix::kMostDigitBits});
     const radix::Digit<Key> digit{range.least, range.bits() - bits, bits};
     Buckets buckets(parts, digit);
-    if (digit.shift > 0) buckets.fill(wanted, spare);
+    if (digit.shift > 0) fill_wanted(buckets, parts, wanted, spare);
     for (auto next = wanted.begin(); next != wanted.end();) {
         const std::size_t value = buckets.value_at(next->rank);
         const std::int64_t start = buckets.start_of(value);

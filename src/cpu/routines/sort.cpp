@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <span>
-#include <vector>
 
+#include "cpu/routines/buckets.h"
 #include "cpu/routines/line_tasks.h"
 #include "cpu/routines/lines.h"
 #include "cpu/routines/radix.h"
@@ -88,32 +88,19 @@ void write_by_key(Line line, std::int64_t first, std::span<Item> keys) {
 
 /// Splits the line by its leading digit into buckets, which threads then sort in their caches.
 template <class Item>
-void sort_long_line(Line line, Codec<Item> codec, std::span<Item> items, Item* buckets) {
+void sort_long_line(Line line, Codec<Item> codec, std::span<Item> items, Item* spare) {
     const LineParts parts(items);
-    std::vector<radix::Range<KeyOf<Item>>> ranges(parts.count());
-    parts.for_each([&](std::int64_t i, std::span<Item> part) {
-        codec.read(line, parts.start_of(i), part);
-        ranges[i] = radix::range_of(part);
-    });
-    radix::Range<KeyOf<Item>> range;
-    for (const auto& each : ranges) range.include(each);
+    const auto range =
+        range_of(parts, [&](std::int64_t i, std::span<Item> part) { codec.read(line, parts.start_of(i), part); });
 
     constexpr int kBits = radix::kMostDigitBits - 1;
     const radix::Digit<KeyOf<Item>> digit{range.least, std::max(range.bits() - kBits, 0), kBits};
-    std::vector<radix::Tally> tallies(parts.count());
-    parts.for_each([&, digit](std::int64_t i, std::span<Item> part) {
-        for (const Item item : part) ++tallies[i][digit(item)];
-    });
-    std::int64_t start = 0;
-    for (std::size_t value = 0; value < digit.values(); ++value) {
-        for (radix::Tally& tally : tallies) start += std::exchange(tally[value], start);
-    }
-    parts.for_each([&](std::int64_t i, std::span<Item> part) { radix::distribute(part, digit, tallies[i], buckets); });
+    Buckets buckets(parts, digit);
+    parts.for_each([&](std::int64_t i, std::span<Item> part) { buckets.distribute(i, part, spare); });
 
-    const radix::Tally& ends = tallies.back();
     share_stretches(static_cast<std::int64_t>(digit.values()), 1, [&](std::int64_t value, std::int64_t /*end*/) {
-        const std::int64_t first = value == 0 ? 0 : ends[value - 1];
-        const std::span bucket(buckets + first, buckets + ends[value]);
+        const std::int64_t first = buckets.start_of(value);
+        const std::span bucket(spare + first, spare + buckets.start_of(value + 1));
         if (bucket.empty()) return;
         radix::sort(bucket, items.data() + first);
         codec.write(line, first, bucket);
