@@ -22,7 +22,7 @@ bool is_float_sum(const Instruction& fold) {
 bool folds_elements(const Nest& nest, const Arguments& arguments, const Instruction& fold, int place) {
     const bool is_free = is_order_free(fold.op, fold.dtype);
     if (!is_across(nest.direction)) {
-        const bool slides = nest.outer_rank > 0 && arguments.stride(place, nest.outer_rank - 1) == itemsize(fold.dtype);
+        const bool slides = arguments.stride(place, nest.outer_rank - 1) == itemsize(fold.dtype);
         return (slides || arguments.row_length() >= kShortestRow) &&
                (nest.inner_rank == 1 || (is_free && arguments.extent(nest.rank() - 1) >= kShortestPiece));
     }

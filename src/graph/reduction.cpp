@@ -26,8 +26,7 @@ Axes iteration_order(const Layout& layout) {
 }
 
 /// Whether the fastest axes are folded, but only a short piece of a row, with many kept elements between it and the
-/// next, and more outside those: the windows of an image, or its blocks. The CPU would fill its tiles one such piece at
-/// a time. Sums of channels do not count, as the map before them is often stored, which only a kernel along can do.
+/// next. The CPU would fill its tiles one such piece at a time.
 bool has_short_pieces(const View& array, const Axes& order, AxisMask axes) {
     constexpr std::int64_t kLongestPiece = 15;
     constexpr std::int64_t kLeastKept = 16;
@@ -41,8 +40,7 @@ bool has_short_pieces(const View& array, const Axes& order, AxisMask axes) {
     };
     const std::int64_t piece = take_run(true);
     const std::int64_t kept = take_run(false);
-    take_run(true);
-    return array.device().is_cpu() && piece > 1 && piece <= kLongestPiece && kept >= kLeastKept && end > 0;
+    return array.device().is_cpu() && piece > 1 && piece <= kLongestPiece && kept >= kLeastKept;
 }
 
 /// Which zero NumPy picks from a long row depends on its vector width, so there is no order to keep to.
@@ -81,7 +79,9 @@ Reduction arrange_reduction(Op op, const View& array, AxisMask axes) {
     reduction.op = twin_for(op, array.dtype, folded);
     if (kept_run >= (folded < kLongFold ? 2 : least_run_across(array.device()))) {
         reduction.direction = Direction::Across;
-    } else if (has_short_pieces(array, order, axes)) {
+    } else if (changes >= 3 && has_short_pieces(array, order, axes)) {
+        // Windows and blocks. A sum of channels has fewer changes, and the map before it is often stored, which only a
+        // kernel along can do.
         reduction.direction = Direction::AcrossPieces;
     } else if (kept_run > 1) {
         reduction.direction = Direction::AlongStrided;
