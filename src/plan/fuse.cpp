@@ -199,7 +199,7 @@ class Fuser {
         for (int input = self.kind == NodeKind::Call ? 1 : 2; input < self.inputs.size(); ++input) use_input(input);
     }
 
-    /// Makes it another output of the first kernel that uses it, if that computes each element exactly once.
+    /// Makes it another output of the first kernel that uses it, if that computes each element once, after unrolling.
     bool store_at_use(int vertex) {
         const int kernel = first_user(vertex);
         const auto is_there = [&](Site site) { return fusion_.parts[site.part].kernel == kernel; };
@@ -212,14 +212,16 @@ class Fuser {
         const Access& access = trial.uses[site.use].access;
         const int size = itemsize(graph_[vertex].dtype);
         const AxisMask axes = access.moves_along(trial.inner) ? kAllAxes : ~trial.inner;
+        const AxisMask sharing = sharing_axes(trial, access);
         const int fastest = trial.fastest_axis();
-        if (!is_bijection(access, trial.extents, axes, size, graph_[vertex].bytes) ||
+        if (!is_bijection(access, trial.extents, axes & ~sharing, size, graph_[vertex].bytes) ||
             (fastest >= 0 && has_axis(axes, fastest) && abs(access.strides[fastest]) != size)) {
             return false;
         }
         fusion_.parts[site.part] = std::move(trial);
         compute(site, true);
         add_output(site.part, vertex, use(site).access, site.use);
+        fusion_.parts[site.part].outputs.back().is_shared = sharing != 0;
         return true;
     }
 

@@ -139,6 +139,20 @@ std::optional<Access> lay_over_rows(const Vertex& map, const Vertex& reduce, con
     return dense_access(part.extents, itemsize(map.dtype), ~part.inner);
 }
 
+AxisMask sharing_axes(const Part& part, const Access& access) {
+    if (!access.moves_along(part.inner)) return 0;
+    AxisMask sharing = 0;
+    AxisMask shared_before = 0;
+    for (int axis = 0; axis < part.rank(); ++axis) {
+        if (has_axis(part.inner, axis) || part.extents[axis] == 1) continue;
+        if (access.strides[axis] == 0) sharing |= axis_bit(axis);
+        for (const Output& output : part.outputs) {
+            if (output.is_shared && output.access.strides[axis] == 0) shared_before |= axis_bit(axis);
+        }
+    }
+    return sharing != 0 && product(part.extents, sharing | shared_before) <= kTinyExtent ? sharing : 0;
+}
+
 std::optional<Seam> find_seam(const Vertex& join, Part& part, int use) {
     if (part.sealed || part.uses[use].opaque) return std::nullopt;
     const auto index = part.unravel(part.uses[use].access, join.shape, itemsize(join.dtype));
@@ -156,7 +170,9 @@ std::optional<Seam> find_seam(const Vertex& join, Part& part, int use) {
 }
 
 bool is_stored_at(const Graph& graph, int vertex, const Part& part, const Access& access, DType dtype) {
-    const auto matches = [&](const Output& output) { return output.vertex == vertex && output.access == access; };
+    const auto matches = [&](const Output& output) {
+        return output.vertex == vertex && output.access == access && !output.is_shared;
+    };
     return itemsize(dtype) == itemsize(graph[vertex].dtype) && std::ranges::any_of(part.outputs, matches);
 }
 

@@ -34,6 +34,10 @@ std::optional<Access> lay_over(const Vertex& vertex, Part& part);
 /// Likewise for a function of a reduction, such as a mean, if the part already has that reduction's rows.
 std::optional<Access> lay_over_rows(const Vertex& map, const Vertex& reduce, const Part& part);
 
+/// The outer axes along which all rows have the same points of this access, as the x, y and z of a force have the same
+/// distances. None, unless they are so few that they can be unrolled.
+AxisMask sharing_axes(const Part& part, const Access& access);
+
 /// Where a part must be cut in two for a use to leave one piece of a join and enter the next.
 struct Seam {
     int axis;

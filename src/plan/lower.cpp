@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "plan/legality.h"
 
@@ -65,21 +66,27 @@ bool pays_to_unroll(const Part& part, int axis) {
     });
 }
 
+void copy_along(int axis, std::vector<Part>& copies) {
+    const std::int64_t extent = copies[0].extents[axis].fix();
+    for (const Part& copy : std::exchange(copies, {})) {
+        for (std::int64_t index = 0; index < extent; ++index) copies.emplace_back(copy).narrow(axis, index, index + 1);
+    }
+}
+
 /// The part once for each index of its unrolled axes.
 std::vector<Part> unroll(const Part& part) {
     std::vector<Part> copies{part};
+    for (const Output& output : part.outputs) {
+        for (int axis = 0; output.is_shared && axis < part.rank(); ++axis) {
+            if (output.access.strides[axis] == 0) copy_along(axis, copies);
+        }
+    }
     if (part.sealed || product(part.extents) < kLeastPointsToUnroll) return copies;
     for (int axis = 0; axis < part.rank(); ++axis) {
         if (has_axis(part.inner, axis) || part.extents[axis] > kTinyExtent || !pays_to_unroll(part, axis)) continue;
-        const std::int64_t extent = part.extents[axis].fix();
-        const std::int64_t count = extent * std::ssize(copies);
-        if (count * part.ops > kMostUnrolledOps || count * part.operands > kMostUnrolledOperands) continue;
-        std::vector<Part> more;
-        for (const Part& copy : copies) {
-            for (std::int64_t index = 0; index < extent; ++index)
-                more.emplace_back(copy).narrow(axis, index, index + 1);
-        }
-        copies = std::move(more);
+        const std::int64_t count = copies[0].extents[axis].fix() * std::ssize(copies);
+        if (count * part.ops <= kMostUnrolledOps && count * part.operands <= kMostUnrolledOperands)
+            copy_along(axis, copies);
     }
     return copies;
 }
@@ -101,7 +108,8 @@ class Emitter {
             for (const int operand : part.uses[position].operands) operands.push_back(values[operand]);
             if (!part.uses[position].opaque) values[position] = emit(part, part.uses[position], operands);
         }
-        for (const auto& [vertex, access, use] : part.outputs) {
+        for (const auto& [vertex, access, use, is_shared] : part.outputs) {
+            if (is_shared && std::ranges::count(places_, Located{vertex, part.uses[use].dtype, access}) > 0) continue;
             if (const Vertex& write = graph_[vertex]; write.scatters() && part.sealed) {
                 launch_.nest.scatter = {write.op, values[use], write.dtype, write.inputs[2].dtype, write.in_order};
                 continue;

@@ -37,6 +37,7 @@ struct Output {
     int vertex;
     Access access;
     int use;
+    bool is_shared = false;  ///< Whether the rows along a tiny axis all have these same elements. It is unrolled.
 };
 
 /// An iteration space, and the work that has been fused into it. It becomes one `Nest`.

@@ -16,6 +16,7 @@ struct Prices {
     std::int64_t launch;  ///< One more kernel.
     int place;            ///< The overhead of computing a value in one more place, in elements.
     int near_load;        ///< Of an element that a neighbouring point has loaded.
+    int group;            ///< Points that share one evaluation of a scalar.
     std::int64_t part;    ///< The elements that could be copied in the time of one more launch.
 };
 
@@ -31,6 +32,7 @@ constexpr Prices kCpuPrices{.cached_bytes = 1 << 20,
                             .launch = 1 << 12,
                             .place = 128,
                             .near_load = kMostCost,
+                            .group = 1,
                             .part = 1 << 12};
 constexpr Prices kGpuPrices{.cached_bytes = 1 << 23,
                             .cached = 16,
@@ -39,6 +41,7 @@ constexpr Prices kGpuPrices{.cached_bytes = 1 << 23,
                             .launch = 1 << 21,
                             .place = 4096,
                             .near_load = 4,
+                            .group = 4,
                             .part = 1 << 18};
 
 constexpr int kGatherCost = 24;
@@ -48,7 +51,11 @@ constexpr int kFreeToStoreBytes = 4096;
 const Prices& prices(Device device) { return device.is_cpu() ? kCpuPrices : kGpuPrices; }
 
 /// The table's costs are those of real numbers. Beyond a product, an op on complex ones takes several such.
-int cost_of(Op op, DType dtype) { return info(op).cost * (kind(dtype) == Kind::Complex && info(op).cost > 2 ? 4 : 1); }
+/// A GPU has no instruction for an exact quotient or root, but a dozen with a branch.
+int cost_of(Op op, DType dtype, Device device) {
+    const bool is_refined = !device.is_cpu() && (op == Op::divide || op == Op::reciprocal || op == Op::sqrt);
+    return info(op).cost * (kind(dtype) == Kind::Complex && info(op).cost > 2 ? 4 : 1) * (is_refined ? 4 : 1);
+}
 
 bool is_long_reduce(const Vertex& vertex) {
     return vertex.kind == NodeKind::Reduce && vertex.fold_length() > kSequentialFold;
@@ -77,7 +84,10 @@ Profit::Estimate Profit::estimate(int vertex) const {
         const Estimate& behind = estimates_[edge.vertex];
         const bool kept = input.claims.held || input.claims.requested;
         const bool stored = is_stored(edge);
-        const Size cost = stored ? traffic_cost(min(input.bytes, self.bytes)) / 4 : behind.cost;
+        // A broadcast operand is computed once for many elements, or stored, unless it costs next to nothing.
+        const bool is_broadcast = self.kind == NodeKind::Map && input.size() < self.size();
+        const auto load = [&] { return traffic_cost(min(input.bytes, self.bytes)) / 4; };
+        const Size cost = stored ? load() : is_broadcast ? min(behind.cost, load()) : behind.cost;
         found.cost = self.kind == NodeKind::Join ? max(found.cost, cost) : found.cost + cost;
         if (self.kind != NodeKind::Call) found.sources |= behind.sources;
         if (self.kind == NodeKind::Map && !stored && input.size() == self.size()) {
@@ -90,7 +100,8 @@ Profit::Estimate Profit::estimate(int vertex) const {
             found.reduction = behind.reduction;
         }
     }
-    if (self.kind == NodeKind::Map || self.kind == NodeKind::Reduce) found.cost += cost_of(self.op, self.dtype);
+    if (self.kind == NodeKind::Map || self.kind == NodeKind::Reduce)
+        found.cost += cost_of(self.op, self.dtype, graph_.device);
     if (self.kind == NodeKind::Join && self.inputs.size() <= kMostPieces) found.joins = std::uint64_t{1} << vertex % 64;
     if (self.kind == NodeKind::Gather) found.cost += kGatherCost;
     if (self.kind == NodeKind::Reduce) {
@@ -105,7 +116,7 @@ Profit::Estimate Profit::estimate(int vertex) const {
 /// A slice is likely one of several, of a value that is then stored unless it costs little more than a load.
 int Profit::near_cost(const Vertex& self) const {
     if (self.kind != NodeKind::Map) return kMostCost;
-    int cost = cost_of(self.op, self.dtype);
+    int cost = cost_of(self.op, self.dtype, graph_.device);
     for (const Edge& edge : self.inputs) {
         if (edge.vertex < 0) continue;
         const bool is_loaded = is_stored(edge) || graph_[edge.vertex].size() != self.size();
@@ -150,7 +161,7 @@ bool Profit::should_store(int vertex, Size evaluations, Size near, int places) c
     const Prices& price = prices(graph_.device);
     const Size size = min(graph_[vertex].size(), kMostPoints);
     const Size repeated = evaluations - size + std::int64_t{places - 1} * price.place;
-    const Size cost = estimates_[vertex].cost;
+    const Size cost = estimates_[vertex].cost / (size == 1 ? price.group : 1);
     const Size saved = min(near, repeated) * (cost - min(cost, estimates_[vertex].near_cost));
     return repeated * cost - saved >
            size * traffic_cost(graph_[vertex].bytes) + evaluations * price.hidden + price.launch;

@@ -30,3 +30,10 @@ AROUND_A_SUM = {
     "update_after": AroundASum(update_after_sum, 2, True),
     "update_before": AroundASum(update_before_sum, 1),
 }
+
+
+def forces_and_energy(xp, position):
+    """Each coordinate of a force has the same strengths, and the energy has them too."""
+    offset = position[:, None] - position
+    strength = xp.floor(64 / (1 + xp.sqrt((offset**2).sum(axis=2))) % 7)
+    return (strength[:, :, None] * offset).sum(axis=1), strength.sum()

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from plan.bodies import AROUND_A_SUM
-from support.arrays import DTYPES, REALS, for_dtypes, sample
+from plan.bodies import AROUND_A_SUM, forces_and_energy
+from support.arrays import DTYPES, REALS, for_dtypes, sample, whole
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1, -1, (0, 1)])
@@ -120,3 +120,19 @@ def test_a_short_reduction_inside_a_longer_one(agree):
         return xp.sum(offset * (mass[None, :] * 1000 // squares)[:, :, None], axis=1), squares.argmax(axis=1)
 
     agree(body, sample((257, 3), "int32"), np.arange(257, dtype="int32"))
+
+
+@pytest.mark.parametrize("shape", [(9, 3), (40, 2), (300, 1), (301, 3), (700, 4), (700, 5)])
+def test_forces_and_their_energy(agree, shape):
+    agree(forces_and_energy, whole(shape))
+
+
+@pytest.mark.parametrize("weights", [(3, 1, 700), (2, 2, 1, 700), (3, 3, 1, 700)])
+@pytest.mark.parametrize("joined", [False, True])
+def test_rows_that_share_a_stored_value_all_read_its_old_input(agree, weights, joined):
+    def body(xp, x, w):
+        w = xp.concatenate([w[:1] + 1, w[1:]]) if joined else w
+        x = xp.floor(xp.sqrt(x * x * x / 2) * 5 / 3 % 7)
+        return (w * x).sum(axis=-1), x.sum()
+
+    agree(body, whole((600, 700)), whole(weights))

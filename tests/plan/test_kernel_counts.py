@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import numfuse as nf
-from plan.bodies import AROUND_A_SUM
+from plan.bodies import AROUND_A_SUM, forces_and_energy
 from support.arrays import assert_same, put, sample
 from support.engine import ON_CPU, cpu_only
 
@@ -173,3 +173,24 @@ def test_a_total_over_a_stencil_stores_the_stencil_and_not_its_rolls():
     total = body(nf, *put(values))
     assert [kernel.kind for kernel in nf.explain(total).kernels] == ["map", "reduce"]
     assert_same(total, body(np, values))
+
+
+def test_forces_store_the_strengths_that_the_energy_needs():
+    forces, energy = forces_and_energy(nf, *put(sample((1024, 3))))
+    kernels = nf.explain(forces, energy).kernels
+    assert [kernel.kind for kernel in kernels] == ["reduce", "reduce"]
+    assert sum(kernel.ops.count("sqrt") for kernel in kernels) == 1
+
+
+def test_a_costly_operand_that_is_broadcast_does_not_get_its_user_stored():
+    (x,) = put(sample((4096, 1024), "float32"))
+    scaled = x * nf.exp(nf.sin(nf.tanh(nf.cos(x[0]))))
+    results = scaled.sum(axis=0), scaled.sum(axis=1)
+    del scaled
+    assert profile_of(*results).peak_bytes < x.nbytes / 4
+
+
+@pytest.mark.skipif(ON_CPU, reason="a quotient is one instruction on the CPU")
+def test_a_gpu_divides_the_sums_of_columns_once():
+    (x,) = put(sample((4000, 1024), "float32"))
+    assert nf.explain(x - x.mean(axis=0)).kernels[-1].ops == ["subtract"]
