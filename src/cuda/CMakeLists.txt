@@ -1,4 +1,4 @@
-numfuse_embed(device_source.inc device/memory.h device/team.h device/scatter.h device/bins.h)
+numfuse_embed(device_source.inc device/memory.h device/team.h device/sectors.h device/scatter.h device/bins.h)
 file(GLOB routine_headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} routines/device/*.h)
 foreach(header IN LISTS routine_headers)
     cmake_path(GET header STEM name)

@@ -45,7 +45,7 @@ Driver::Driver() : library("libcuda.so.1") {
     library.bind(load_module, "cuModuleLoadData");
     library.bind(unload_module, "cuModuleUnload");
     library.bind(get_function, "cuModuleGetFunction");
-    library.bind(launch, "cuLaunchKernel");
+    library.bind(launch, "cuLaunchKernelEx");
     library.bind(exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
     library.bind(begin_capture, "cuStreamBeginCapture_v2");
     library.bind(end_capture, "cuStreamEndCapture");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 
@@ -19,6 +20,19 @@ struct Driver {
     using Graph = struct OpaqueGraph*;
     using GraphInstance = struct OpaqueGraphInstance*;
 
+    struct LaunchAttribute {
+        int id;
+        alignas(8) std::array<int, 16> value;
+    };
+    struct LaunchConfig {
+        std::array<unsigned, 3> blocks;
+        std::array<unsigned, 3> threads;
+        unsigned shared_bytes;
+        Stream stream;
+        const LaunchAttribute* attributes;
+        unsigned attribute_count;
+    };
+
     static constexpr Status kOutOfMemory = 2;
     static constexpr int kCapabilityMajor = 75;
     static constexpr int kCapabilityMinor = 76;
@@ -26,6 +40,8 @@ struct Driver {
     static constexpr unsigned kUntimedEvent = 2;
     static constexpr int kRelaxedCapture = 2;
     static constexpr int kPointersDevice = 9;
+    /// A programmatic dependent launch: the kernel may start before the last has ended, and waits for that itself.
+    static constexpr LaunchAttribute kEarlyStart{6, {1}};
 
     /// Throws a `Device` error that says what is missing.
     Driver();
@@ -61,9 +77,7 @@ struct Driver {
     Status (*load_module)(Module* module, const void* image) = nullptr;
     Status (*unload_module)(Module module) = nullptr;
     Status (*get_function)(Function* function, Module module, const char* name) = nullptr;
-    Status (*launch)(Function function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
-                     unsigned threads_y, unsigned threads_z, unsigned shared_bytes, Stream stream, void** parameters,
-                     void** extra) = nullptr;
+    Status (*launch)(const LaunchConfig* config, Function function, void** parameters, void** extra) = nullptr;
     Status (*exchange_capture_mode)(int* mode) = nullptr;
     Status (*begin_capture)(Stream stream, int mode) = nullptr;
     Status (*end_capture)(Stream stream, Graph* graph) = nullptr;

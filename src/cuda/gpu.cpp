@@ -88,9 +88,13 @@ Driver::Function Gpu::function(const std::string& source) {
 
 void Gpu::launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter) {
     if (blocks > std::numeric_limits<int>::max()) fail(ErrorKind::Memory, "the work is too large for one CUDA kernel");
-    driver_.check(
-        enter().launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, stream_, &parameter, nullptr),
-        "launch a kernel");
+    const Driver::LaunchConfig config{.blocks = {static_cast<unsigned>(blocks), 1, 1},
+                                      .threads = {static_cast<unsigned>(threads), 1, 1},
+                                      .shared_bytes = 0,
+                                      .stream = stream_,
+                                      .attributes = &Driver::kEarlyStart,
+                                      .attribute_count = capability_ >= 90 ? 1U : 0U};
+    driver_.check(enter().launch(&config, function, &parameter, nullptr), "launch a kernel");
 }
 
 std::byte* Gpu::obtain(std::int64_t bytes) {

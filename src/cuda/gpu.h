@@ -59,7 +59,7 @@ class Gpu final : public SweptPool {
 
     /// The function named `kernel` of a source that there are few of. It stays loaded.
     Driver::Function function(const std::string& source);
-    /// The kernel has one parameter, which is copied.
+    /// The kernel has one parameter, which is copied. It must begin with `await_last_kernel`.
     void launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter);
 
   private:

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
+#include <vector>
 
 #include "core/layout.h"
+#include "cuda/early_loads.h"
 #include "cuda/values.h"
 
 namespace numfuse::cuda {
@@ -24,7 +27,11 @@ class KernelPrinter {
           order_(nest, schedule.resident ? Keep::Everything : Keep::Nothing),
           values_(nest, schedule, order_, source_),
           rows_{schedule.rows_per_team(), nest.outer_rank - 1, schedule.pitch, "rows",
-                schedule.mapping == Mapping::Transposed ? "true" : "active"} {}
+                schedule.mapping == Mapping::Transposed ? "true" : "active"} {
+        for (const Stage& stage : order_.stages) {
+            for (const int load : early_values(stage)) order_.kept[load] = true;
+        }
+    }
 
     std::string print() && {
         values_.open_kernel(values_.parameters().count());
@@ -162,9 +169,12 @@ class KernelPrinter {
 
     void print_trips(const Stage& stage) {
         const int group = schedule_.group;
-        const int run = schedule_.run;
         const Group points{group, nest_.rank() - 1, 1, schedule_.ragged ? "points" : text(group),
                            "active && points > 0"};
+        for (const int place : pooled(stage)) {
+            source_.line("__shared__ Pool<", type_name(nest_.places[place].dtype), ", ", schedule_.threads, ", ",
+                         schedule_.lanes, ", ", kPointsPerTrip, "> pool", place, ";");
+        }
         if (schedule_.one_trip) {
             source_.open();
             source_.line("const Index trip = begin;");
@@ -172,48 +182,73 @@ class KernelPrinter {
             source_.open("for (Index trip = begin; trip < end; trip += ", schedule_.lanes * kPointsPerTrip, ")");
         }
         for (const int fold : stage.folds) source_.line(type_of(fold), " t", fold, " = ", identity_of(fold), ";");
-        const bool unrolled = schedule_.resident || nest_.cost() <= kMostUnrolledCost;
-        source_.open(unrolled ? "NUMFUSE_UNROLL" : "_Pragma(\"unroll 1\")", " for (int u = 0; u < ",
-                     kPointsPerTrip / group, "; ++u)");
-        source_.line("const Index point = trip + (u * ", group, " / ", run, " * ", schedule_.lanes,
-                     " + Lanes::lane()) * ", run, " + u * ", group, " % ", run, ";");
-        source_.line("const int points = ",
-                     schedule_.ragged ? count_of(points, "end - point") : text("point < end ? ", group, " : 0"), ";");
-        values_.unravel("points > 0 ? point : 0", nest_.outer_rank, nest_.rank());
-        values_.compute(stage.inner, points);
+        print_early_loads(stage, points, [&] { open_groups(points); });
+        open_groups(points);
+        // A row this short may fill half of the trip. The test would hold up loads, and costs longer rows more than it
+        // saves.
+        if (schedule_.lanes == 1 && count_loads(late_values(stage)) == 0) source_.line("if (points == 0) break;");
+        values_.compute(late_values(stage), points);
         for (const int fold : stage.folds) {
             source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", group, "; ++j) if (", schedule_.ragged ? "j" : "0",
                          " < points) t", fold, " = op", fold, "(t", fold, ", ", operand_of(fold), ");");
         }
-        print_stores(stage, points);
+        values_.store_if_own(stage.stores, points);
         source_.close();
         for (const int fold : stage.folds) {
             source_.line("v", fold, "[0] = ",
                          schedule_.one_trip ? text('t', fold) : text("op", fold, "(v", fold, "[0], t", fold, ")"), ";");
         }
         source_.close();
+        for (const int place : pooled(stage)) {
+            source_.line("pool", place, ".write(a.address(", values_.parameters().origin(place), "), end, team, ",
+                         word(Parameters::Teams), ");");
+        }
+    }
+
+    /// Opens the loop over a thread's groups in one trip along a row.
+    void open_groups(const Group& points) {
+        const int run = schedule_.run;
+        source_.open(is_unrolled() ? "NUMFUSE_UNROLL" : "_Pragma(\"unroll 1\")", " for (int u = 0; u < ",
+                     kPointsPerTrip / points.size, "; ++u)");
+        source_.line("const Index point = trip + (u * ", points.size, " / ", run, " * ", schedule_.lanes,
+                     " + Lanes::lane()) * ", run, " + u * ", points.size, " % ", run, ";");
+        source_.line("const int points = ",
+                     schedule_.ragged ? count_of(points, "end - point") : text("point < end ? ", points.size, " : 0"),
+                     ";");
+        values_.unravel("points > 0 ? point : 0", nest_.outer_rank, nest_.rank());
     }
 
     void print_steps(const Stage& stage) {
-        const auto is_load = [this](int value) { return nest_.instructions[value].code == Code::Load; };
-        const auto loads = std::max<std::int64_t>(std::ranges::count_if(stage.inner, is_load), 1);
-        const std::int64_t unroll = nest_.cost() <= kMostUnrolledCost ? ceil_div(kLoadsInFlight, loads) : 1;
-        source_.open("_Pragma(\"unroll ", unroll,
-                     "\") for (Index point = begin + Lanes::lane(); point < end; point += ", schedule_.lanes, ")");
-        values_.unravel("point", nest_.outer_rank, nest_.rank());
-        values_.compute(stage.inner, rows_);
+        const int steps = early_values(stage).empty() ? 1 : kLoadsInFlight;
+        const std::int64_t loads = steps * std::max<std::int64_t>(count_loads(stage.inner), 1);
+        source_.open("_Pragma(\"unroll ", is_unrolled() ? ceil_div(kLoadsInFlight, loads) : 1,
+                     "\") for (Index trip = begin + Lanes::lane(); trip < end; trip += ", steps * schedule_.lanes, ")");
+        print_early_loads(stage, rows_, [&] { open_steps(steps); });
+        open_steps(steps);
+        source_.line("if (point >= end) break;");
+        values_.compute(late_values(stage), rows_);
         for (const int fold : stage.folds) {
             source_.line("NUMFUSE_UNROLL for (int j = 0; j < ", rows_.size, "; ++j) v", fold, "[j] = op", fold, "(v",
                          fold, "[j], ", operand_of(fold), ");");
         }
-        print_stores(stage, rows_);
+        values_.store_if_own(stage.stores, rows_);
+        source_.close();
         source_.close();
     }
 
-    void print_stores(const Stage& stage, const Group& group) {
-        if (stage.stores.empty()) return;
-        source_.open("if (", group.is_own, ")");
-        values_.store(stage.stores, group);
+    /// Opens the loop over a thread's steps in one trip across the rows.
+    void open_steps(int steps) {
+        source_.open("NUMFUSE_UNROLL for (int u = 0; u < ", steps, "; ++u)");
+        source_.line("const Index point = trip + u * ", schedule_.lanes, ";");
+        values_.unravel("point < end ? point : trip", nest_.outer_rank, nest_.rank());
+    }
+
+    template <class Open>
+    void print_early_loads(const Stage& stage, const Group& group, Open open_loop) {
+        const std::vector<int> loads = early_values(stage);
+        if (loads.empty()) return;
+        open_loop();
+        values_.compute(loads, group);
         source_.close();
     }
 
@@ -233,6 +268,29 @@ class KernelPrinter {
             source_.line("relay.collect<", schedule_.lanes, ">(v", fold, ", ", offsets[i], ", ", identity_of(fold),
                          ", op", fold, ");");
         }
+    }
+
+    [[nodiscard]] bool is_unrolled() const { return schedule_.resident || nest_.cost() <= kMostUnrolledCost; }
+
+    [[nodiscard]] std::vector<int> early_values(const Stage& stage) const {
+        return is_unrolled() ? early_loads(nest_, schedule_.mapping, stage) : std::vector<int>();
+    }
+    [[nodiscard]] std::vector<int> late_values(const Stage& stage) const {
+        std::vector<int> late;
+        std::ranges::set_difference(stage.inner, early_values(stage), std::back_inserter(late));
+        return late;
+    }
+    [[nodiscard]] std::int64_t count_loads(const std::vector<int>& values) const {
+        return std::ranges::count(values, Code::Load, [this](int value) { return nest_.instructions[value].code; });
+    }
+
+    /// The places that the stage stores through shared memory.
+    [[nodiscard]] std::vector<int> pooled(const Stage& stage) const {
+        std::vector<int> places;
+        for (const Store& store : stage.stores) {
+            if (schedule_.reaches[store.place].way == Reach::Pooled) places.push_back(store.place);
+        }
+        return places;
     }
 
     [[nodiscard]] std::string_view type_of(int value) const { return type_name(nest_.instructions[value].dtype); }

@@ -7,22 +7,20 @@
 #include <numeric>
 
 #include "core/layout.h"
-
-#include "ir/places.h"
+#include "cuda/reaches.h"
 
 namespace numfuse::cuda {
 namespace {
 
 constexpr int kWarp = 32;
 constexpr int kLeastStripes = 4;
-constexpr int kVectorBytes = 16;
-constexpr std::int64_t kMostInterleaved = 4;
 constexpr int kSharedBytes = 48 << 10;
 
 /// Below this, a thread for each point fills the GPU better than groups do.
 constexpr std::int64_t kLeastGroupedPoints = 1 << 15;
 /// Above this cost, a group's copies of the code gain nothing and compile slowly.
 constexpr int kMostGroupedCost = 600;
+constexpr int kPlainFoldCost = 7;
 
 /// Enough to keep any GPU busy. Not the device's own number, so that the order of a sum does not need it.
 constexpr std::int64_t kEnoughBlocks = 2048;
@@ -55,75 +53,6 @@ int natural_group(const Nest& nest, int axis) {
         largest = std::max(largest, itemsize(nest.places[place].dtype));
     }
     return kVectorBytes / largest;
-}
-
-bool is_stored(const Nest& nest, int place) { return std::ranges::count(nest.stores, place, &Store::place) > 0; }
-
-bool is_loaded(const Nest& nest, int place) {
-    return std::ranges::any_of(nest.instructions, [place](const Instruction& each) {
-        return each.code == Code::Load && each.source == place;
-    });
-}
-
-/// The place whose elements lie `distance` bytes after those of `first`, and is stored if that is; -1 if there is none.
-int place_after(const Nest& nest, const Arguments& arguments, int first, std::int64_t distance) {
-    for (int place = 0; place < std::ssize(nest.places); ++place) {
-        if (follows(nest, arguments, place, first, distance) && is_stored(nest, place) == is_stored(nest, first))
-            return place;
-    }
-    return -1;
-}
-
-/// Gives a way to the `count` places that lie side by side from `first` on, if they are all there and have none yet.
-template <class Suits>
-void join_places(const Nest& nest, const Arguments& arguments, int first, std::int64_t count, Reach::Way way,
-                 Suits suits, Schedule& schedule) {
-    Axes places;
-    for (std::int64_t member = 0; member < count; ++member) {
-        const int place = place_after(nest, arguments, first, member * itemsize(nest.places[first].dtype));
-        if (place < 0 || schedule.reaches[place].way != Reach::Scalar || !suits(place)) return;
-        places.push_back(place);
-    }
-    for (int member = 0; member < count; ++member)
-        schedule.reaches[places[member]] = {way, static_cast<std::uint8_t>(member), static_cast<std::uint8_t>(count),
-                                            places[0]};
-}
-
-/// Finds places that together fill a stretch of memory, so that a group of all of them moves in whole vectors.
-void find_interleaved(const Nest& nest, const Arguments& arguments, int axis, Schedule& schedule) {
-    const auto is_in_memory = [&](int place) { return arguments.buffer(place) != nullptr; };
-    for (int first = 0; first < std::ssize(nest.places); ++first) {
-        const int size = itemsize(nest.places[first].dtype);
-        const std::int64_t stride = arguments.stride(first, axis);
-        if (stride > size && stride <= kMostInterleaved * size && stride % size == 0 &&
-            arguments.is_aligned(first, std::min(schedule.group * size, kVectorBytes), axis)) {
-            join_places(nest, arguments, first, stride / size, Reach::Interleaved, is_in_memory, schedule);
-        }
-    }
-}
-
-/// Finds loads that make one vector at each point, as those of a short axis that has been unrolled do.
-void find_packed(const Nest& nest, const Arguments& arguments, Schedule& schedule) {
-    const auto is_only_loaded = [&](int place) { return is_loaded(nest, place) && !is_stored(nest, place); };
-    for (int first = 0; first < std::ssize(nest.places); ++first) {
-        const int count = kVectorBytes / itemsize(nest.places[first].dtype);
-        if (count > 1 && schedule.reaches[first].way == Reach::Scalar && arguments.is_aligned(first, kVectorBytes))
-            join_places(nest, arguments, first, count, Reach::Packed, is_only_loaded, schedule);
-    }
-}
-
-void choose_reaches(const Nest& nest, const Arguments& arguments, int axis, Schedule& schedule) {
-    schedule.reaches.clear();
-    for (int place = 0; place < std::ssize(nest.places); ++place) {
-        const auto& [dtype, strides] = nest.places[place];
-        const bool is_vector =
-            schedule.pitch == 1 && strides[axis] == StrideClass::Unit &&
-            arguments.is_aligned(place, std::min(schedule.group * itemsize(dtype), kVectorBytes), axis);
-        const bool is_aligned = arguments.is_aligned(place, alignment(dtype));
-        schedule.reaches.push_back({is_vector ? Reach::Vector : is_aligned ? Reach::Scalar : Reach::Unaligned});
-    }
-    if (schedule.pitch == 1 && schedule.group > 1) find_interleaved(nest, arguments, axis, schedule);
-    find_packed(nest, arguments, schedule);
 }
 
 /// Groups points along the last outer axis.
@@ -163,8 +92,8 @@ void stack_rows(const Nest& nest, const Arguments& arguments, Grid& grid) {
     if (last == 0 || grid.slots[last] / kWarp < 8 || grid.slots[last - 1] / warps < 8) return;
     for (int place = 0; place < std::ssize(nest.places) && !grid.schedule.stacked; ++place) {
         const std::int64_t stride = arguments.stride(place, last - 1);
-        const auto is_read_below = [&](int rows) { return place_after(nest, arguments, place, rows * stride) >= 0; };
-        grid.schedule.stacked = stride != 0 && is_loaded(nest, place) && (is_read_below(1) || is_read_below(2));
+        const auto is_read_below = [&](int rows) { return is_loaded_again(nest, arguments, place, rows * stride); };
+        grid.schedule.stacked = stride != 0 && (is_read_below(1) || is_read_below(2));
     }
     if (!grid.schedule.stacked) return;
     grid.slots[last] = ceil_div(grid.slots[last], kWarp);
@@ -201,14 +130,22 @@ bool transpose(const Nest& nest, const Arguments& arguments, Grid& grid) {
     return false;
 }
 
+/// A run is one vector if the rows lie end to end, so it must divide them. Shorter runs keep neighbouring lanes on
+/// neighbouring elements instead, where there are such lanes.
+int run_of(std::int64_t length, std::int64_t rows) {
+    const auto whole = static_cast<int>(std::gcd(length, 4));
+    return rows == 1 || (length <= kPointsPerTrip && whole == 1) ? 4 : whole;
+}
+
 void schedule_along(const Nest& nest, const Arguments& arguments, Grid& grid) {
     Schedule& schedule = grid.schedule;
     const std::int64_t length = arguments.row_length();
     const bool long_row = length > longest_resident_row(nest.direction);
     schedule.mapping = Mapping::Along;
     schedule.lanes = long_row ? 256 : power_of_two(ceil_div(length, kPointsPerTrip), 512);
-    schedule.threads = std::max(schedule.lanes, 256);
-    schedule.run = nest.direction == Direction::Along ? 4 : 1;
+    // The phases of small blocks overlap better, but they cannot be started as fast as plain folds finish.
+    schedule.threads = std::max(schedule.lanes, nest.cost() <= kPlainFoldCost ? 256 : 128);
+    schedule.run = nest.direction == Direction::Along ? run_of(length, arguments.results()) : 1;
 
     const std::int64_t trip = std::int64_t{schedule.lanes} * kPointsPerTrip;
     const std::int64_t trips = ceil_div(length, trip);
@@ -222,6 +159,7 @@ void schedule_along(const Nest& nest, const Arguments& arguments, Grid& grid) {
     schedule.group = straddles || nest.cost() > kMostGroupedCost ? 1 : schedule.run;
     schedule.ragged = length % schedule.group != 0;
     choose_reaches(nest, arguments, last, schedule);
+    fill_sectors(nest, arguments, schedule);
 }
 
 void schedule_across(const Nest& nest, const Arguments& arguments, Grid& grid) {

@@ -14,9 +14,9 @@ enum class Mapping : std::uint8_t {
     Across,      ///< A thread has a group of neighbouring rows, and every so many points of them.
 };
 
-/// How a thread gets at its elements of one place. device/memory.h describes the ways.
+/// How a thread gets at its elements of one place. device/memory.h and device/sectors.h describe the ways.
 struct Reach {
-    enum Way : std::uint8_t { Vector, Scalar, Unaligned, Square, Interleaved, Packed };
+    enum Way : std::uint8_t { Vector, Scalar, Unaligned, Square, Interleaved, Packed, Paired, Pooled };
 
     Way way = Scalar;
     std::uint8_t member = 0;   ///< Of places that are side by side, such as x, y and z: which this is,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 namespace numfuse::cuda {
 
@@ -22,6 +23,7 @@ void ValuePrinter::open_kernel(int words) {
     source_.line("using Index = ", schedule_.wide ? "i64" : "int", ";");
     source_.open("extern \"C\" __global__ void __launch_bounds__(", schedule_.threads, ") kernel(const Words<", words,
                  "> a)");
+    source_.line("await_last_kernel();");
     compute(order_.uniform, {});
 }
 
@@ -117,6 +119,25 @@ void ValuePrinter::store(std::span<const Store> stores, const Group& group) {
                          has_board ? text(", board", place) : "", ");");
         }
     }
+}
+
+void ValuePrinter::store_if_own(std::span<const Store> stores, const Group& group) {
+    std::vector<Store> alone;
+    for (const auto [place, value] : stores) {
+        const std::string elements = text("[&](int j) { return ", element(value), "; }");
+        if (schedule_.reaches[place].way == Reach::Paired) {
+            source_.line("store_in_pairs(", elements, ", a.address(", parameters_.origin(place), "), Index(0",
+                         offset(place, "Index"), "), ", group.is_own, ");");
+        } else if (schedule_.reaches[place].way == Reach::Pooled) {
+            source_.line("pool", place, ".put<", group.size, ">(", elements, ", end, point, points);");
+        } else {
+            alone.push_back({place, value});
+        }
+    }
+    if (alone.empty()) return;
+    source_.open("if (", group.is_own, ")");
+    store(alone, group);
+    source_.close();
 }
 
 std::string ValuePrinter::transfer(const char* function, int place, const std::string& values,

@@ -31,6 +31,8 @@ class ValuePrinter {
     void unravel(const std::string& number, int first, int end);
     void compute(std::span<const int> values, const Group& group);
     void store(std::span<const Store> stores, const Group& group);
+    /// For stores within a row. Every thread must get there, as it may store for its neighbours.
+    void store_if_own(std::span<const Store> stores, const Group& group);
 
     /// The value at point `j` of the current group.
     [[nodiscard]] std::string element(int value) const;

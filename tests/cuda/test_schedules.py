@@ -124,7 +124,7 @@ def test_narrow_channels_are_loaded_together(agree, dtype, channels, wide):
 @for_dtypes(["int8", "int64", "float32", "complex128"])
 @pytest.mark.parametrize(
     "shape",
-    [(1001, 3), (33, 64), (9, 65), (2100, 1030), (3, 2049), (260, 4100), (2, 4097), (1, 70_001), (2, 4200, 3)],
+    [(1001, 3), (33, 64), (9, 129), (2100, 1030), (3, 2049), (260, 4100), (2, 4097), (1, 70_001), (2, 4200, 3)],
 )
 def test_running_sums_cross_threads_warps_and_blocks(agree, dtype, shape):
     def body(xp, x):
@@ -132,6 +132,57 @@ def test_running_sums_cross_threads_warps_and_blocks(agree, dtype, shape):
 
     agree(body, whole(shape, dtype))
     assert _core.compile_for_cuda(body(nf, *put(whole(shape, dtype)))) > 0
+
+
+@for_dtypes(["int8", "float16", "float32", "float64", "complex128"])
+@pytest.mark.parametrize("shape", [(1, 2), (4099, 1), (5000, 3), (777, 32), (300, 100), (65, 128)])
+def test_running_sums_of_short_lines_have_numpys_bits(agree, dtype, shape):
+    def body(xp, x):
+        return x.cumsum(axis=1, dtype=dtype)
+
+    agree(body, sample(shape, dtype))
+
+
+@for_dtypes(["int16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(1003, 7), (517, 10), (130, 21), (77, 30)])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_warp_pools_its_short_rows(schedule, dtype, shape, in_place):
+    def body(xp, x):
+        return xp.subtract(x, x.max(axis=1, keepdims=True), out=x if in_place else None)
+
+    schedule(body, sample(shape, dtype), word="Pool")
+
+
+@for_dtypes(["int64", "float64", "complex64"])
+@pytest.mark.parametrize("shape", [(301, 36), (33, 100), (7, 1004), (3, 9000), (50, 5, 12)])
+def test_neighbouring_lanes_store_wide_elements_together(schedule, dtype, shape):
+    def body(xp, x):
+        return x * x.sum(axis=tuple(range(1, x.ndim)), keepdims=True)
+
+    schedule(body, whole(shape, dtype), word="store_in_pairs")
+
+
+@for_dtypes(["float32", "float64"])
+@pytest.mark.parametrize("length", [5, 6, 17, 18, 33, 34, 255, 1001, 1002, 5001, 40_001, 40_002])
+def test_rows_of_any_length_pass_through_several_stages(agree, dtype, length):
+    def body(xp, x):
+        halves = x / 2
+        shares = halves / halves.sum(axis=1, keepdims=True)
+        return shares, shares > x / 8, shares.max(axis=1)
+
+    agree(body, whole((37, length), dtype))
+
+
+@for_dtypes(["float32", "float64"])
+@pytest.mark.parametrize("shape", [(19, 3), (201, 130), (5003, 100), (3, 70_001)])
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_loads_that_start_early_see_the_old_values(agree, dtype, shape, axis):
+    def body(xp, x):
+        x /= 4
+        total = x.sum(axis)
+        return x, total, (x / x.max(axis, keepdims=True)).min(axis)
+
+    agree(body, whole(shape, dtype))
 
 
 def test_folds_of_many_dtypes_share_one_kernel():

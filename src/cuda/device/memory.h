@@ -25,6 +25,14 @@ struct Words {
     char* address(int position) const { return reinterpret_cast<char*>(word[position]); }
 };
 
+/// Every thread calls this before it touches memory. The next kernel may then be set up while this one runs.
+static __forceinline__ void await_last_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 static __forceinline__ u32 block_number(bool backwards) { return backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x; }
 
 /// Divides `rest` by an extent, and gives the remainder. For 32 bits, `magic` holds a multiplier and a shift.

@@ -6,14 +6,14 @@
 
 namespace numfuse::device {
 
+/// With `memcpy` or a union, a value of several words would pass through local memory.
 template <class T, class Shuffle>
 __forceinline__ T shuffled(T value, Shuffle shuffle) {
-    u32 words[(sizeof(T) + 3) / 4] = {};
-    memcpy(words, &value, sizeof(T));
+    using Word = scalar::If<sizeof(T) % 4 == 0, u32, scalar::If<sizeof(T) == 2, scalar::u16, scalar::u8>>;
+    auto words = __builtin_bit_cast(Pack<Word, sizeof(T) / sizeof(Word)>, value);
     NUMFUSE_UNROLL
-    for (u32& word : words) word = shuffle(word);
-    memcpy(&value, words, sizeof(T));
-    return value;
+    for (Word& word : words.at) word = shuffle(word);
+    return __builtin_bit_cast(T, words);
 }
 
 static __forceinline__ u32 lower_lanes() { return (1U << threadIdx.x % 32) - 1; }

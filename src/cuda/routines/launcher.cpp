@@ -21,7 +21,7 @@ constexpr std::string_view kSharedSource =
 std::string source_of(const KernelFamily& family, std::string_view statement) {
     return text(kSharedSource, family.source, "using namespace numfuse::device;\n",
                 "extern \"C\" __global__ void __launch_bounds__(", family.threads, ", ", family.resident_blocks,
-                ") kernel(const ", family.parameters, " p) { ", statement, "; }\n");
+                ") kernel(const ", family.parameters, " p) { await_last_kernel(); ", statement, "; }\n");
 }
 
 }  // namespace

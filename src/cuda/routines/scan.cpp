@@ -7,10 +7,11 @@ namespace {
 constexpr std::string_view kSource =
 #include "routines_scan.inc"
     ;
-constexpr KernelFamily kScan{kSource, "ScanParameters", device::kScanThreads};
+constexpr KernelFamily kScan{kSource, "ScanParameters", device::kScanThreads, 4};
 
 // These decide the order of a fold, so they are not read from the GPU at hand.
 constexpr std::int64_t kThreadSegment = 64;
+constexpr std::int64_t kShortLine = 128;
 constexpr std::int64_t kWarpLine = 1024;
 constexpr std::int64_t kBlockSegment = 4096;
 constexpr std::int64_t kEnoughThreads = std::int64_t{1} << 16;
@@ -91,10 +92,20 @@ void scan_segments(Launcher launcher, const Folds& folds, const device::Lines& l
     launch("false", count * segments);
 }
 
+void scan_short_rows(Launcher launcher, Op op, DType dtype, const device::Lines& lines, const std::byte* input,
+                     std::byte* result) {
+    device::ScanParameters parameters{input, result, nullptr, lines, lines.length, 1};
+    const std::int64_t lines_each = device::short_scan_capacity(itemsize(dtype)) / lines.length;
+    launcher.launch(kScan, text("scan_short_rows<", plain_folds(op, dtype).of_elements, ">(p)"),
+                    ceil_div(lines.outer, lines_each), &parameters);
+}
+
 }  // namespace
 
 void scan(Launcher launcher, Op op, DType dtype, const device::Lines& lines, const std::byte* input,
           std::byte* result) {
+    if (lines.inner == 1 && lines.length <= kShortLine)
+        return scan_short_rows(launcher, op, dtype, lines, input, result);
     const Division division = is_associative(op, dtype) ? divide(lines) : Division{1, lines.length};
     const bool is_sequential = division.lanes == 1 && division.segment >= lines.length;
     scan_segments(launcher, is_sequential ? plain_folds(op, dtype) : parallel_folds(op, dtype), lines, division, input,

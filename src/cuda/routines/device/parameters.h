@@ -19,6 +19,9 @@ struct Lines {
 constexpr int kScanThreads = 256;
 constexpr int kScanRun = 8;  ///< The elements that a thread folds at a time.
 
+/// How many elements of short lines a block holds in shared memory.
+constexpr int short_scan_capacity(int itemsize) { return kScanThreads * (itemsize <= 4 ? 16 : 64 / itemsize); }
+
 /// A worker scans one segment of one line. `carries` holds the fold of a line up to the end of each but the last.
 struct ScanParameters {
     const void* input;

@@ -200,6 +200,41 @@ __forceinline__ void scan_rows_in_order(const ScanParameters& p) {
     }
 }
 
+/// As that, for lines so short that a block moves many whole ones as one stretch of memory.
+template <class Fold>
+__forceinline__ void scan_short_rows(const ScanParameters& p) {
+    using Element = typename Fold::Element;
+    constexpr int kCapacity = short_scan_capacity(sizeof(Element));
+    __shared__ Element board[kCapacity + kCapacity / 32];
+    const auto place = [&](u32 at) -> Element& {
+        return board[at + at / 32];
+    };  // The gaps spread lines over the banks.
+    const int length = p.lines.length;
+    const int stretch = kCapacity / length * length;
+    const i64 first = i64{blockIdx.x} * stretch;
+    const int count = ::min(i64{stretch}, p.lines.outer * length - first);
+    const auto for_each_element = [&](auto move) {
+        NUMFUSE_UNROLL
+        for (int j = 0; j < kCapacity / kScanThreads; ++j) {
+            if (const int at = j * kScanThreads + threadIdx.x; at < count) move(j, at);
+        }
+    };
+
+    Element moved[kCapacity / kScanThreads];
+    for_each_element([&](int j, int at) { moved[j] = (static_cast<const Element*>(p.input) + first)[at]; });
+    for_each_element([&](int j, int at) { place(at) = moved[j]; });
+    __syncthreads();
+    for (int line = threadIdx.x * length; line < count; line += kScanThreads * length) {
+        typename Fold::Total total = Fold::lift(place(line));
+        for (int at = line + 1; at < line + length; ++at) {
+            total = Fold::combine(total, Fold::lift(place(at)));
+            place(at) = Fold::lower(total);
+        }
+    }
+    __syncthreads();
+    for_each_element([&](int, int at) { (static_cast<Element*>(p.result) + first)[at] = place(at); });
+}
+
 /// For contiguous lines. A worker is a team: a warp or a block.
 template <class Fold, int Lanes, bool OnlyTotal>
 __forceinline__ void scan_rows(const ScanParameters& p) {
