@@ -67,9 +67,10 @@ def test_the_median_of_a_few_images(agree, length):
     agree(lambda xp, x, bytes: (xp.median(x, 0), xp.median(bytes, 0, keepdims=True)), x, (x > 5).view("uint8"))
 
 
-def test_a_median_filter_is_one_kernel(agree):
+@pytest.mark.parametrize("window", [(3, 3), (2, 4)])
+def test_a_median_filter_is_one_kernel(agree, window):
     def body(xp, x):
-        return xp.median(xp.lib.stride_tricks.sliding_window_view(x, (3, 3)), (2, 3))
+        return xp.median(xp.lib.stride_tricks.sliding_window_view(x, window), (2, 3))
 
     agree(body, sample((100, 120)))
     assert len(nf.explain(body(nf, *put(sample((100, 120))))).kernels) == 1

@@ -58,7 +58,14 @@ class _Lines:
             found = order_statistics(self.rows, ranks)
         return found.reshape(*stacked.shape[:-1], len(self.rows))
 
-    def middles(self) -> Sequence[ndarray] | ndarray:
+    def medians(self) -> ndarray:
+        lower, upper = self._middles()
+        mean = _core.concatenate([lower[None], upper[None]]).mean(0)
+        if self._skips_nan:
+            return _core.where(self.last % 2, mean, lower)
+        return lower.astype(mean.dtype) if self.rows.shape[1] % 2 else mean
+
+    def _middles(self) -> Sequence[ndarray] | ndarray:
         """The lower and the upper one of each line."""
         count, length = self.rows.shape
         if self._skips_nan or length > _LONGEST_NETWORK or count < _FEWEST_FOR_NETWORK:
@@ -82,17 +89,12 @@ class _Lines:
         return result if keepdims and out is None else deliver(result, out)
 
 
-def _median(lines: _Lines) -> ndarray:
-    lower, upper = lines.middles()
-    return _core.where(lines.last % 2, _core.concatenate([lower[None], upper[None]]).mean(0), lower)
-
-
 @composed
 def median(
     a: ArrayLike, axis: Axes = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> Any:
     lines = _Lines(a, axis, skips_nan=False)
-    return lines.finish(_median(lines), out, keepdims, is_median=True)
+    return lines.finish(lines.medians(), out, keepdims, is_median=True)
 
 
 @composed
@@ -103,7 +105,7 @@ def nanmedian(
     # For a broadcast array, the strides of NumPy's result are an accident of its masked arrays.
     require(all(stride != 0 or extent == 1 for stride, extent in zip(array.strides, array.shape, strict=True)))
     lines = _Lines(array, axis, skips_nan=True)
-    return lines.finish(_median(lines), out, keepdims, is_median=True)
+    return lines.finish(lines.medians(), out, keepdims, is_median=True)
 
 
 def _fractions(q: ArrayLike, whole: int) -> NDArray[Any]:
