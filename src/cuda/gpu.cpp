@@ -86,14 +86,14 @@ Driver::Function Gpu::function(const std::string& source) {
     return modules_.try_emplace(source, *this, source, false).first->second.function();
 }
 
-void Gpu::launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter) {
+void Gpu::launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter, Start start) {
     if (blocks > std::numeric_limits<int>::max()) fail(ErrorKind::Memory, "the work is too large for one CUDA kernel");
     const Driver::LaunchConfig config{.blocks = {static_cast<unsigned>(blocks), 1, 1},
                                       .threads = {static_cast<unsigned>(threads), 1, 1},
                                       .shared_bytes = 0,
                                       .stream = stream_,
                                       .attributes = &Driver::kEarlyStart,
-                                      .attribute_count = capability_ >= 90 ? 1U : 0U};
+                                      .attribute_count = start == Start::Early && capability_ >= 90 ? 1U : 0U};
     driver_.check(enter().launch(&config, function, &parameter, nullptr), "launch a kernel");
 }
 

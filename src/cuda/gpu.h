@@ -13,6 +13,10 @@
 
 namespace numfuse::cuda {
 
+/// When a kernel's blocks may be placed: as those of the last one leave, or once all have. A grid that is sized to fill
+/// the GPU just once takes up to a quarter longer if it does not find it empty.
+enum class Start : std::uint8_t { Early, WhenEmpty };
+
 /// One GPU: its context, its memory, and the one stream that all work goes to. As that stream keeps the work in order,
 /// a block can go back to the pool as soon as its last kernel has been launched.
 class Gpu final : public SweptPool {
@@ -60,7 +64,8 @@ class Gpu final : public SweptPool {
     /// The function named `kernel` of a source that there are few of. It stays loaded.
     Driver::Function function(const std::string& source);
     /// The kernel has one parameter, which is copied. It must begin with `await_last_kernel`.
-    void launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter);
+    void launch(Driver::Function function, std::int64_t blocks, int threads, void* parameter,
+                Start start = Start::Early);
 
   private:
     std::byte* obtain(std::int64_t bytes) override;

@@ -40,7 +40,7 @@ void Launcher::launch(const KernelFamily& family, std::string_view statement, st
     }
     Driver::Function& function = known[{gpu_, std::string(statement)}];
     if (function == nullptr) function = gpu_->function(source_of(family, statement));
-    gpu_->launch(function, blocks, family.threads, parameter);
+    gpu_->launch(function, blocks, family.threads, parameter, family.start);
 }
 
 void Launcher::call_library(void (*routine)(Gpu&, const RoutineCall&), const RoutineCall& call) const {

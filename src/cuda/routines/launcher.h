@@ -17,6 +17,7 @@ struct KernelFamily {
     std::string_view parameters;  ///< The struct's name.
     int threads;
     int resident_blocks = 1;  ///< The compiler leaves registers for this many on one multiprocessor.
+    Start start = Start::Early;
 };
 
 /// Launches kernels on a GPU. Without one it only compiles them, and has no memory to give.

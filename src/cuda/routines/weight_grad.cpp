@@ -13,7 +13,7 @@ using device::u32;
 constexpr std::string_view kSource =
 #include "routines_weight_grad.inc"
     ;
-constexpr KernelFamily kTiles{kSource, "WeightGradParameters", device::kWeightGradThreads, 3};
+constexpr KernelFamily kTiles{kSource, "WeightGradParameters", device::kWeightGradThreads, 3, Start::WhenEmpty};
 constexpr KernelFamily kStretches{kSource, "WeightGradParameters", device::kStretchThreads};
 
 /// As many as an H100 holds at once. It is part of the order of the sums, so it does not follow the GPU at hand.
