@@ -269,6 +269,17 @@ def test_fast_math_lets_a_gpu_round_its_factors():
         np.testing.assert_allclose((ours @ ours).get(), a @ a, rtol=2e-3)
 
 
+@pytest.mark.parametrize("depth", [0, 1, 5])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_conjugating_an_empty_or_broadcast_batch_does_not_change_the_layout(agree, depth, order):
+    def body(xp, a, b):
+        a, b = xp.array(a, order="F")[..., :depth], xp.array(b, order=order)[..., :depth]
+        lefts = a, xp.broadcast_to(a[:1], a.shape), xp.broadcast_to(a[:, :1], a.shape)
+        return [[xp.vecdot(left, b), xp.vecdot(left, b[0, 0]), xp.vecmat(left, b[..., None])] for left in lefts]
+
+    agree(body, whole((2, 3, 5), "complex128"), whole((2, 3, 5), "complex128", seed=1))
+
+
 def test_a_cast_of_a_broadcast_batch_does_not_change_the_layout(agree):
     def body(xp, a, b):
         return xp.broadcast_to(a, (2, 3, 4, 5)) @ b, xp.vecdot(xp.broadcast_to(a, (2, 3, 4, 5)), b[:, 0])

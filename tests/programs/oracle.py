@@ -20,13 +20,14 @@ def _widened(value):
 
 
 def _in_float64(function):
-    """Rounds once, to the dtype of the first operand. It has no opinion on arrays without elements or axes."""
+    """Rounds once, to the dtype of the first operand, if that is a float. It has no opinion on arrays without elements
+    or axes."""
 
     @functools.wraps(function)
     def call(*operands, **options):
         if any(np.size(operand) == 0 or np.ndim(operand) == 0 for operand in operands if hasattr(operand, "dtype")):
             raise Rejected
-        return function(*map(_widened, operands), **options).astype(operands[0].dtype)
+        return function(*map(_widened, operands), **options).astype(np.result_type(operands[0], 1.0))
 
     return call
 

@@ -97,6 +97,8 @@ def _linear(case):
     tolerance = magnitude * relative + 2 * case.numpys_error(true) + count * float(info.smallest_subnormal)
     # A mean's sum may overflow where the mean would not.
     is_in_range = magnitude < min(float(info.max), float(accumulator.max) / count) / 4
+    if "einsum" in case.formula:  # An operand's own sum comes first, and may overflow before it meets a zero.
+        is_in_range &= case.of(lambda values: np.maximum(np.abs(values + np.float64(0)), 1)) < float(info.max)
     return true, np.where(is_finite & is_in_range, tolerance, np.inf)
 
 

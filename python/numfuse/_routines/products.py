@@ -72,6 +72,14 @@ def kron(a: ArrayLike, b: ArrayLike) -> Any:
     return _core.ufuncs["multiply"](left, right).reshape(list(map(operator.mul, blocks, within)))
 
 
+def _conjugated(array: ndarray) -> ndarray:
+    """With its strides in the same order and its broadcast axes still broadcast, as a product's layout follows those."""
+    if array.dtype.kind != "c" or not array.size:
+        return array
+    distinct = array[tuple(slice(None if stride else 1) for stride in array.strides)]
+    return _core.broadcast_to(distinct.conj(), array.shape)
+
+
 def _deliver(result: ndarray, out: _Out) -> Any:
     """NumPy's ufuncs pass `out` on in a tuple."""
     return deliver(result, out[0] if isinstance(out, tuple) else out)
@@ -80,7 +88,7 @@ def _deliver(result: ndarray, out: _Out) -> Any:
 @composed
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: _Out = None, *, axis: int = -1, dtype: DTypeLike | None = None) -> Any:
     left, right = (moveaxis(each, axis, -1) for each in operands(x1, x2))
-    return _deliver(_core.matmul(left.conj()[..., None, :], right[..., None], dtype=dtype)[..., 0, 0], out)
+    return _deliver(_core.matmul(_conjugated(left)[..., None, :], right[..., None], dtype=dtype)[..., 0, 0], out)
 
 
 @composed
@@ -94,7 +102,7 @@ def matvec(x1: ArrayLike, x2: ArrayLike, /, out: _Out = None, *, dtype: DTypeLik
 def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: _Out = None, *, dtype: DTypeLike | None = None) -> Any:
     vector, matrix = operands(x1, x2)
     require(matrix.ndim > 1 and vector.ndim > 0)
-    return _deliver(_core.matmul(vector.conj()[..., None, :], matrix, dtype=dtype)[..., 0, :], out)
+    return _deliver(_core.matmul(_conjugated(vector)[..., None, :], matrix, dtype=dtype)[..., 0, :], out)
 
 
 _core.stand_ins.update({np.matmul: _core.matmul, np.matvec: matvec, np.vecdot: vecdot, np.vecmat: vecmat})
