@@ -73,7 +73,7 @@ def kron(a: ArrayLike, b: ArrayLike) -> Any:
 
 
 def _conjugated(array: ndarray) -> ndarray:
-    """With its strides in the same order and its broadcast axes still broadcast, as a product's layout follows those."""
+    """Its broadcast axes stay so, and its strides in their order, as a product's layout follows those."""
     if array.dtype.kind != "c" or not array.size:
         return array
     distinct = array[tuple(slice(None if stride else 1) for stride in array.strides)]
