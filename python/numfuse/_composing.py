@@ -144,6 +144,11 @@ def cut(array: ndarray, axis: int, start: int | None, stop: int | None, step: in
     return array[*_SLICES[:axis], start:stop:step]
 
 
+def unbroadcast(array: Any) -> Any:
+    """A view with one element along each axis that the array is broadcast along. The array may be NumPy's."""
+    return array[..., *(slice(None) if stride else slice(1) for stride in array.strides)]
+
+
 def with_extent(shape: tuple[int, ...], axis: int, extent: int) -> tuple[int, ...]:
     return (*shape[:axis], extent, *shape[axis + 1 :])
 

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
-from .._composing import composed, deliver, operands, require
+from .._composing import composed, deliver, operands, require, unbroadcast
 from .._core import ndarray
 from .._namespace import describe_as
 from .._views import moveaxis, swapaxes
@@ -76,8 +76,7 @@ def _conjugated(array: ndarray) -> ndarray:
     """Its broadcast axes stay so, and its strides in their order, as a product's layout follows those."""
     if array.dtype.kind != "c" or not array.size:
         return array
-    distinct = array[tuple(slice(None if stride else 1) for stride in array.strides)]
-    return _core.broadcast_to(distinct.conj(), array.shape)
+    return _core.broadcast_to(unbroadcast(array).conj(), array.shape)
 
 
 def _deliver(result: ndarray, out: _Out) -> Any:

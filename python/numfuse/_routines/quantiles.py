@@ -60,10 +60,10 @@ class _Lines:
 
     def medians(self) -> ndarray:
         lower, upper = self._middles()
+        if not self._skips_nan and self.rows.shape[1] % 2:
+            return lower.astype(np.result_type(lower.dtype, 1.0))
         mean = _core.concatenate([lower[None], upper[None]]).mean(0)
-        if self._skips_nan:
-            return _core.where(self.last % 2, mean, lower)
-        return lower.astype(mean.dtype) if self.rows.shape[1] % 2 else mean
+        return _core.where(self.last % 2, mean, lower) if self._skips_nan else mean
 
     def _middles(self) -> Sequence[ndarray] | ndarray:
         """The lower and the upper one of each line."""

@@ -11,6 +11,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from .. import _core
+from .._composing import unbroadcast
 from .._core import ndarray
 
 _NAMES = "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE COMPLEX64 COMPLEX128".split()  # noqa: SIM905
@@ -45,7 +46,7 @@ def on_device(value: Any) -> Any:
         return [on_device(item) for item in value]
     if type(value) is not np.ndarray:
         return value
-    core = value[..., *(slice(None) if stride else slice(1) for stride in value.strides)]
+    core = unbroadcast(value)
     if core.size == 1:
         return _core.full(value.shape, core.reshape(())[()], value.dtype)
     array = _core.asarray(core)
