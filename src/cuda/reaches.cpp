@@ -92,7 +92,7 @@ void fill_sectors(const Nest& nest, const Arguments& arguments, Schedule& schedu
         Reach::Way& way = schedule.reaches[store.place].way;
         if (strides.back() != StrideClass::Unit || (way != Reach::Vector && way != Reach::Scalar)) continue;
         const bool is_dense = nest.rank() == 2 && arguments.stride(store.place, 0) == arguments.row_length() * size;
-        const bool is_piecemeal = schedule.lanes <= 32 && schedule.lanes * schedule.group * size <= kSectorBytes;
+        const bool is_piecemeal = schedule.lanes * schedule.group * size <= kSectorBytes;
         if (is_dense && is_piecemeal && pooled_bytes + size <= kMostPooledBytes) {
             way = Reach::Pooled;
             pooled_bytes += size;
@@ -102,8 +102,13 @@ void fill_sectors(const Nest& nest, const Arguments& arguments, Schedule& schedu
     }
 }
 
-bool is_loaded_again(const Nest& nest, const Arguments& arguments, int place, std::int64_t distance) {
-    return is_loaded(nest, place) && place_after(nest, arguments, place, distance) >= 0;
+bool rereads_rows(const Nest& nest, const Arguments& arguments, int axis) {
+    for (int place = 0; place < std::ssize(nest.places); ++place) {
+        const std::int64_t stride = arguments.stride(place, axis);
+        const auto is_read_below = [&](int rows) { return place_after(nest, arguments, place, rows * stride) >= 0; };
+        if (stride != 0 && is_loaded(nest, place) && (is_read_below(1) || is_read_below(2))) return true;
+    }
+    return false;
 }
 
 }  // namespace numfuse::cuda

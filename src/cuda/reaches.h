@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "cuda/schedule.h"
 
 /// How the threads of a schedule get at each place.
@@ -15,7 +13,7 @@ void choose_reaches(const Nest& nest, const Arguments& arguments, int axis, Sche
 /// Has lanes along rows pass elements to each other, where their own stores would each fill a fraction of a sector.
 void fill_sectors(const Nest& nest, const Arguments& arguments, Schedule& schedule);
 
-/// Whether the nest loads this place, and also the elements that lie `distance` bytes after its own.
-bool is_loaded_again(const Nest& nest, const Arguments& arguments, int place, std::int64_t distance);
+/// Whether the nest loads an array again one or two rows further along this axis, as a stencil does.
+bool rereads_rows(const Nest& nest, const Arguments& arguments, int axis);
 
 }  // namespace numfuse::cuda

@@ -90,11 +90,7 @@ void stack_rows(const Nest& nest, const Arguments& arguments, Grid& grid) {
     const int last = nest.rank() - 1;
     const int warps = grid.schedule.threads / kWarp;
     if (last == 0 || grid.slots[last] / kWarp < 8 || grid.slots[last - 1] / warps < 8) return;
-    for (int place = 0; place < std::ssize(nest.places) && !grid.schedule.stacked; ++place) {
-        const std::int64_t stride = arguments.stride(place, last - 1);
-        const auto is_read_below = [&](int rows) { return is_loaded_again(nest, arguments, place, rows * stride); };
-        grid.schedule.stacked = stride != 0 && (is_read_below(1) || is_read_below(2));
-    }
+    grid.schedule.stacked = rereads_rows(nest, arguments, last - 1);
     if (!grid.schedule.stacked) return;
     grid.slots[last] = ceil_div(grid.slots[last], kWarp);
     grid.slots[last - 1] = ceil_div(grid.slots[last - 1], warps);
@@ -140,11 +136,12 @@ int run_of(std::int64_t length, std::int64_t rows) {
 void schedule_along(const Nest& nest, const Arguments& arguments, Grid& grid) {
     Schedule& schedule = grid.schedule;
     const std::int64_t length = arguments.row_length();
+    const int cost = nest.cost();
     const bool long_row = length > longest_resident_row(nest.direction);
     schedule.mapping = Mapping::Along;
     schedule.lanes = long_row ? 256 : power_of_two(ceil_div(length, kPointsPerTrip), 512);
     // The phases of small blocks overlap better, but they cannot be started as fast as plain folds finish.
-    schedule.threads = std::max(schedule.lanes, nest.cost() <= kPlainFoldCost ? 256 : 128);
+    schedule.threads = std::max(schedule.lanes, cost <= kPlainFoldCost ? 256 : 128);
     schedule.run = nest.direction == Direction::Along ? run_of(length, arguments.results()) : 1;
 
     const std::int64_t trip = std::int64_t{schedule.lanes} * kPointsPerTrip;
@@ -152,11 +149,11 @@ void schedule_along(const Nest& nest, const Arguments& arguments, Grid& grid) {
     grid.stretch =
         trip * (long_row ? std::clamp<std::int64_t>(trips * arguments.results() / (2 * kEnoughBlocks), 1, 32) : trips);
     schedule.one_trip = grid.stretch == trip;
-    schedule.resident = trips == 1 && nest.cost() <= kMostGroupedCost;
+    schedule.resident = trips == 1 && cost <= kMostGroupedCost;
 
     const int last = nest.rank() - 1;
     const bool straddles = nest.inner_rank > 1 && arguments.extent(last) % schedule.run != 0;
-    schedule.group = straddles || nest.cost() > kMostGroupedCost ? 1 : schedule.run;
+    schedule.group = straddles || cost > kMostGroupedCost ? 1 : schedule.run;
     schedule.ragged = length % schedule.group != 0;
     choose_reaches(nest, arguments, last, schedule);
     fill_sectors(nest, arguments, schedule);

@@ -10,10 +10,10 @@ namespace numfuse::device {
 template <class T, class Shuffle>
 __forceinline__ T shuffled(T value, Shuffle shuffle) {
     using Word = scalar::If<sizeof(T) % 4 == 0, u32, scalar::If<sizeof(T) == 2, scalar::u16, scalar::u8>>;
-    auto words = __builtin_bit_cast(Pack<Word, sizeof(T) / sizeof(Word)>, value);
+    auto words = scalar::bit_cast<Pack<Word, sizeof(T) / sizeof(Word)>>(value);
     NUMFUSE_UNROLL
     for (Word& word : words.at) word = shuffle(word);
-    return __builtin_bit_cast(T, words);
+    return scalar::bit_cast<T>(words);
 }
 
 static __forceinline__ u32 lower_lanes() { return (1U << threadIdx.x % 32) - 1; }

@@ -50,13 +50,7 @@ NUMFUSE_INLINE T multiply_add(T a, T b, T c) {
 
 template <class To, class From>
 NUMFUSE_INLINE To bit_cast(From x) {
-#ifdef __CUDACC__
-    To result;
-    memcpy(&result, &x, sizeof(To));
-    return result;
-#else
     return __builtin_bit_cast(To, x);
-#endif
 }
 
 /// For integers.

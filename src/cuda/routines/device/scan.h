@@ -206,9 +206,8 @@ __forceinline__ void scan_short_rows(const ScanParameters& p) {
     using Element = typename Fold::Element;
     constexpr int kCapacity = short_scan_capacity(sizeof(Element));
     __shared__ Element board[kCapacity + kCapacity / 32];
-    const auto place = [&](u32 at) -> Element& {
-        return board[at + at / 32];
-    };  // The gaps spread lines over the banks.
+    // The gaps spread the lines over the banks.
+    const auto place = [&](u32 at) -> Element& { return board[at + at / 32]; };
     const int length = p.lines.length;
     const int stretch = kCapacity / length * length;
     const i64 first = i64{blockIdx.x} * stretch;
